@@ -1,0 +1,1 @@
+"""Thin click commands, each imported only when it is called."""

@@ -1,0 +1,1 @@
+"""Scheduling, the runner and the merge queue."""

@@ -1,0 +1,1 @@
+"""Hook handlers. They run on every tool call, so they import almost nothing."""

@@ -1,0 +1,29 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+CLIS = Path(__file__).parent / "clis" / "node_modules" / ".bin"
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path_factory, monkeypatch):
+    """No test sees the user's git configuration, state folder or agent credentials."""
+    home = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "TENET_", "ANTHROPIC_", "CLAUDE", "XDG_")):
+            monkeypatch.delenv(name)
+    real_home = os.environ.get("HOME", "")
+    for name, folder in {"RUSTUP_HOME": ".rustup", "CARGO_HOME": ".cargo"}.items():
+        monkeypatch.setenv(name, os.environ.get(name, f"{real_home}/{folder}"))
+    monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", playwright_browsers(real_home))
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    tools = [str(Path(sys.executable).parent), str(CLIS)]
+    monkeypatch.setenv("PATH", os.pathsep.join([*tools, os.environ["PATH"]]))
+
+
+def playwright_browsers(home):
+    cache = "Library/Caches" if sys.platform == "darwin" else ".cache"
+    return os.environ.get("PLAYWRIGHT_BROWSERS_PATH", f"{home}/{cache}/ms-playwright")

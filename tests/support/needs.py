@@ -1,0 +1,17 @@
+"""A missing tool skips a test on a developer's machine, and fails it in CI."""
+
+import os
+import shutil
+
+import pytest
+
+
+def missing(what):
+    message = f"{what} is not installed; `./dev test` installs it"
+    if os.environ.get("CI"):
+        pytest.fail(message)
+    pytest.skip(message)
+
+
+def program(name):
+    return shutil.which(name) or missing(name)
