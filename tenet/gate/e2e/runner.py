@@ -111,7 +111,10 @@ class _Stage:
             return result
         # On a server of its own, because following links can change a product's data.
         linked = self._play(scenario, search, folder / "links")
-        return linked if linked.problem else replace(result, notes=[*result.notes, *linked.notes])
+        if linked.problem:
+            (folder / "passed.png").unlink(missing_ok=True)
+            return linked
+        return replace(result, notes=[*result.notes, *linked.notes])
 
     def _play(self, scenario: Scenario, script: Sequence[Step], folder: Path) -> _Result:
         try:

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 # Letters of scripts that put spaces between words. Spelt out, as Playwright runs these in JavaScript.
 _LETTER = r"[0-9A-Za-z_\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u06ff]"
+_LOCAL = re.compile(r"http://(?:127\.0\.0\.1|localhost|\[::1\]):([0-9]{1,5})(?:[/?#]|\Z)")
 _LOOK_ALIKES = {"'": r"['\u2018\u2019]", '"': r'["\u201c\u201d]'}
 
 
@@ -43,14 +44,14 @@ def says(text: str, words: str) -> bool:
     return bool(containing(unicodedata.normalize("NFC", words)).search(unicodedata.normalize("NFC", text)))
 
 
-def in_product(address: str, product: str) -> bool:
+def is_local(address: str) -> bool:
     """Products name themselves `localhost` as often as by number."""
-    try:
-        parts = urlsplit(address)
-        local = parts.hostname in ("127.0.0.1", "localhost", "::1") and "@" not in parts.netloc
-        return local and parts.scheme == "http" and parts.port == urlsplit(product).port
-    except ValueError:
-        return False
+    return bool(_LOCAL.match(address))
+
+
+def in_product(address: str, product: str) -> bool:
+    local = _LOCAL.match(address)
+    return local is not None and int(local[1]) == urlsplit(product).port
 
 
 def short(address: str, product: str) -> str:
