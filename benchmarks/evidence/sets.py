@@ -1,0 +1,65 @@
+"""What is measured. A set that the rules were changed for is a tuning set from then on."""
+
+from dataclasses import dataclass
+
+PYTEST = "python -m pytest -q -p no:cacheprovider"
+
+
+@dataclass(frozen=True)
+class Project:
+    registry: str
+    name: str
+    versions: str  # One for generated jobs; several, oldest first, for replayed releases.
+    test: str = PYTEST
+    functions: int = 5  # How many to generate jobs from.
+
+
+SETS = {
+    "python-tuning": [
+        Project("pypi", "toolz", "1.0.0"),
+        Project("pypi", "more-itertools", "10.5.0", f"{PYTEST} tests/test_recipes.py"),
+    ],
+    "python-unseen": [
+        Project("pypi", "boltons", "24.1.0", f"{PYTEST} tests"),
+        Project("pypi", "funcy", "2.0"),
+    ],
+    "javascript-tuning": [Project("debian", "node-d3-array", "bookworm", "mocha 'test/**/*-test.js'")],
+    "javascript-unseen": [
+        Project("debian", "node-ramda", "bookworm", "mocha --require tsx/cjs 'test/*.js'", 8)
+    ],
+    "releases-tuning": [
+        Project(
+            "pypi",
+            "cachetools",
+            "5.2.1 5.3.0 5.3.1 5.3.2 5.3.3 5.4.0 5.5.0 5.5.1",
+            f"PYTHONPATH=src {PYTEST}",
+        ),
+        Project("pypi", "sqlparse", "0.4.2 0.4.3 0.4.4 0.5.0 0.5.1 0.5.2 0.5.3"),
+        Project("pypi", "schedule", "0.6.0 1.0.0 1.1.0 1.2.0 1.2.1 1.2.2"),
+        Project(
+            "npm",
+            "minimist",
+            "1.1.0 1.1.1 1.1.2 1.1.3 1.2.0 1.2.2 1.2.3 1.2.5 1.2.6 1.2.7 1.2.8",
+            "tape test/*.js",
+        ),
+    ],
+    "releases-unseen": [
+        Project("pypi", "xmltodict", "0.13.0 0.14.0 0.14.2 0.15.0 0.15.1 1.0.0 1.0.1 1.0.2"),
+        Project("pypi", "pathspec", "0.10.0 0.10.1 0.10.2 0.10.3 0.11.0 0.11.1 0.11.2 0.12.0 0.12.1"),
+        Project(
+            "pypi", "tomlkit", "0.11.4 0.11.5 0.11.6 0.11.7 0.11.8 0.12.0 0.12.1 0.12.2 0.12.3 0.12.4 0.12.5"
+        ),
+        Project(
+            "npm",
+            "fastq",
+            "1.10.0 1.10.1 1.11.0 1.11.1 1.12.0 1.13.0 1.14.0 1.15.0 1.16.0 1.17.0 1.17.1",
+            "tape test/*.js",
+        ),
+        Project(
+            "npm",
+            "qs",
+            "6.11.0 6.11.1 6.11.2 6.12.0 6.12.1 6.12.2 6.12.3 6.13.0 6.13.1",
+            "tape 'test/**/*.js'",
+        ),
+    ],
+}

@@ -1,0 +1,229 @@
+"""Wrong versions of the lines that a change wrote."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from tree_sitter import Node
+
+from tenet.gate.evidence import probes, syntax
+from tenet.gate.evidence.paths import family_of
+from tenet.gate.evidence.probes import DIALECTS, Dialect, Edit
+from tenet.gate.evidence.syntax import field, parts, text
+from tenet.git.changes import FileChange
+from tenet.text import one_line
+
+# result: all of a function's results are bent. effect: a value that is stored or passed on is bent.
+Kind = Literal["result", "effect", "drop", "condition", "operator", "literal"]
+
+_SWAPS = {"+": "-", "-": "+", "*": "+", "/": "*", "//": "*", "%": "*", "+=": "-=", "-=": "+="}
+_SWAPS |= {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", ">": "<=", "<=": ">", ">=": "<"}
+_SWAPS |= {"and": "or", "or": "and", "&&": "||", "||": "&&"}
+_FLIPS = {"True": "False", "False": "True", "true": "false", "false": "true"}
+_OPERATIONS = re.compile(r"(binary|boolean|comparison)_(operator|expression)|augmented_assignment\w*")
+_BRANCHES = {"if_statement", "elif_clause", "ternary_expression"}
+_YIELDS = {"yield", "yield_expression"}
+_WIRING = re.compile(r"__\w+__\s*[+:]?=|.*\brequire\([^)]*\)[\w.]*;?$|.*getLogger\(|(super|logg?(er|ing)?)\b")
+_NOT_VALUES = {*syntax.FUNCTIONS, "lambda", "class", "none", "null", "undefined", "nil", "list_splat"}
+_NOT_VALUES |= {"dictionary_splat", "spread_element", "assignment", "yield"}
+
+
+@dataclass(frozen=True)
+class Mutant:
+    path: str
+    line: int
+    kind: Kind
+    edits: tuple[Edit, ...]
+    what: str  # Completes "the tests still pass when".
+    unit: str  # The outermost function or the constant that it is in.
+    is_new: bool  # Whether the change added that unit.
+    marks: frozenset[str]  # One of these is left when the tests come by.
+
+
+@dataclass(frozen=True)
+class Survey:
+    """One changed file's mutants, and the edits that show which of them the tests reach."""
+
+    path: str
+    data: bytes
+    loaded: str
+    tracing: tuple[Edit, ...]
+    mutants: tuple[Mutant, ...]
+
+
+def changes_behaviour(change: FileChange) -> bool:
+    """False when only comments, docstrings, annotations, layout or a version number differ."""
+    old, new = syntax.parse(change.path, change.old), syntax.parse(change.path, change.new)
+    if old is None or new is None:
+        return change.old != change.new
+    return _outline(old) != _outline(new)
+
+
+def _outline(root: Node) -> list[tuple[int, str]]:
+    """Depth counts, since moving a Python line out of a block changes no token."""
+    stamps = [
+        s for s in parts(root) if re.match(r"(?i)(const |var )?_*(version|author)\w*\s*=", text(s)[:40])
+    ]
+    return [
+        (sum(parent.type == "block" for parent in syntax.ancestors(token)), text(token).replace("'", '"'))
+        for token in syntax.tokens(root)
+        if not any(stamp.start_byte <= token.start_byte < stamp.end_byte for stamp in stamps)
+    ]
+
+
+def survey(change: FileChange, number: int) -> Survey | None:
+    root, before = syntax.parse(change.path, change.new), syntax.parse(change.path, change.old)
+    if root is None or before is None or change.new is None:
+        return None
+    dialect = DIALECTS[family_of(change.path)]
+    lines = syntax.changed_lines(change.old, change.new)
+    known = {
+        _unit(node) for node in syntax.walk(before) if node.type in (*syntax.FUNCTIONS, *syntax.ASSIGNMENTS)
+    }
+    blocks: dict[str, Node] = {}
+
+    def mutant(kind: Kind, sites: list[tuple[Node, str]], what: str) -> Mutant:
+        marks = set()
+        for site, _ in sites:
+            block = _block_of(site)
+            marks.add(name := f"{number}-{block.start_byte}" if block else str(number))
+            blocks.update({name: block} if block else {})
+        edits = tuple((site.start_byte, site.end_byte, code) for site, code in sites)
+        first, unit = sites[0][0], _unit(sites[0][0])
+        is_new = change.old is None or (unit not in known and bool(unit))
+        return Mutant(change.path, syntax.line_of(first), kind, edits, what, unit, is_new, frozenset(marks))
+
+    def touched(node: Node) -> bool:
+        return not lines.isdisjoint(range(syntax.line_of(node), node.end_point[0] + 2))
+
+    found = []
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        if _is_inert(node) or not touched(node):
+            continue
+        stack.extend(reversed(node.named_children))
+        if node.type in syntax.FUNCTIONS:
+            sites = [site for site in _results(node, dialect) if _unit(node) not in known or touched(site[0])]
+            if sites:
+                name = f"`{syntax.name_of(node)}`" if syntax.name_of(node) else "this function"
+                what = f"{name} gives wrong values of the right type (n + 1, altered text, not b)"
+                found.append(mutant("result", sites, what))
+        for kind, site, code, what in _variants(node, dialect):
+            if touched(site) and "__name__" not in text(site.parent if kind != "condition" else site)[:12]:
+                found.append(mutant(kind, [(site, code)], what))
+    tracing = [e for name, b in blocks.items() for e in probes.mark_block(change.path, change.new, b, name)]
+    return Survey(change.path, change.new, str(number), tuple(tracing), tuple(found))
+
+
+def _is_inert(node: Node) -> bool:
+    if node.type in syntax.IMPORTS | syntax.TYPES or node.type in ("assert_statement", "case_pattern"):
+        return True
+    if node.type in ("expression_statement", "lexical_declaration", "variable_declaration"):
+        return syntax.is_prose(node) or bool(_WIRING.match(text(node)[:200]))
+    return node.type == "if_statement" and "TYPE_CHECKING" in text(field(node, "condition"))
+
+
+def _block_of(site: Node) -> Node | None:
+    """The innermost block that can hold a probe. Those of a class or a `match` cannot."""
+    for parent in syntax.ancestors(site):
+        owner = parent.parent.type if parent.parent else ""
+        if parent.type in syntax.BLOCKS and owner not in ("match_statement", "class_definition"):
+            return parent
+    return None
+
+
+def _unit(node: Node) -> str:
+    chain = [*reversed(list(syntax.ancestors(node))), node]
+    names = [syntax.name_of(n) for n in chain if n.type in syntax.CLASSES]
+    function = next((name for n in chain if n.type in syntax.FUNCTIONS and (name := syntax.name_of(n))), "")
+    constant = next((text(field(n, "left", "name")) for n in chain if n.type in syntax.ASSIGNMENTS), "")
+    return ".".join(filter(None, [*names[:1], function or constant]))
+
+
+def _results(function: Node, dialect: Dialect) -> list[tuple[Node, str]]:
+    body = field(function, "body")
+    if body is None or re.fullmatch(r"__(enter|iter|new|aenter|hash)__", syntax.name_of(function)):
+        return []
+    if body.type not in syntax.BLOCKS:
+        return [] if body.type in _NOT_VALUES else [(body, dialect.bend.format(text(body)))]
+    sites: list[tuple[Node, str]] = []
+    for node in syntax.walk(body, skip=syntax.FUNCTIONS | syntax.CLASSES):
+        if node.type not in ("return_statement", *_YIELDS) or not parts(node):
+            continue
+        value = parts(node)[0]
+        if sites and value.start_byte < sites[-1][0].end_byte:
+            continue
+        if dialect is not DIALECTS["go"]:
+            sites += [] if value.type in _NOT_VALUES else [(value, dialect.bend.format(text(value)))]
+        elif result := field(function, "result"):
+            types = [field(p, "type") for p in parts(result)] if result.type == "parameter_list" else [result]
+            if len(types) == len(parts(value)) and text(types[0]) != "error":
+                sites.append(
+                    (parts(value)[0], dialect.bend.format(text(parts(value)[0]), type=text(types[0])))
+                )
+    return sites
+
+
+def _variants(node: Node, dialect: Dialect) -> Iterator[tuple[Kind, Node, str, str]]:
+    def quoted(site: Node) -> str:
+        return f"`{one_line(text(site), 60)}`"
+
+    def swap(kind: Kind, site: Node, code: str) -> tuple[Kind, Node, str, str]:
+        return kind, site, code, f"{quoted(site)} becomes `{one_line(code, 60)}`"
+
+    if node.type in _BRANCHES and (condition := field(node, "condition")):
+        yield (
+            "condition",
+            condition,
+            dialect.negate.format(text(condition)),
+            f"{quoted(condition)} is negated",
+        )
+    elif _OPERATIONS.fullmatch(node.type):
+        operator = field(node, "operator", "operators")
+        if operator and text(operator) in _SWAPS:
+            code = _SWAPS[text(operator)]
+            yield "operator", operator, code, f"`{text(operator)}` becomes `{code}` in {quoted(node)}"
+    elif node.type in ("true", "false"):
+        yield swap("literal", node, _FLIPS.get(text(node), "False"))
+    elif node.type in syntax.NUMBERS and re.fullmatch(r"\d{1,15}", text(node)):
+        yield swap("literal", node, str(int(text(node)) + 1))
+    elif node.type in syntax.STRINGS and not syntax.enclosing(node, syntax.RAISES | syntax.STRINGS):
+        quote = re.fullmatch(r"""(\w*(?:"{3}|'{3}|["'`]))([^\\{$"'`])(.+)""", text(node), re.DOTALL)
+        if quote:
+            yield swap("literal", node, f"{quote[1]}{quote[2]}~{quote[3]}")
+    if _is_effect(node):
+        yield "drop", node, dialect.nothing, f"{quoted(node)} is removed"
+    if dialect is not DIALECTS["go"]:
+        for value in _passed_on(node):
+            yield "effect", value, dialect.bend.format(text(value)), f"{quoted(value)} has a wrong value"
+
+
+def _is_effect(node: Node) -> bool:
+    """A statement that can go without leaving a name undefined."""
+    if node.type in (*syntax.RAISES, "delete_statement", "assignment_statement", "inc_statement"):
+        return True
+    if node.type != "expression_statement" or not parts(node):
+        return False
+    inner = parts(node)[0]
+    target = field(inner, "left")
+    if inner.type in syntax.ASSIGNMENTS and target:
+        return target.type.startswith("subscript") or bool(
+            "." in text(target) and syntax.enclosing(node, syntax.FUNCTIONS)
+        )
+    return inner.type not in _YIELDS
+
+
+def _passed_on(node: Node) -> list[Node]:
+    """Values that outlive the statement: constants, attributes, and the arguments of a bare call."""
+    values: list[Node | None] = []
+    if node.type in syntax.ASSIGNMENTS:
+        target = field(node, "left", "name")
+        if not syntax.enclosing(node, syntax.FUNCTIONS) or (target and re.search(r"[.\[]", text(target))):
+            values = [field(node, "right", "value")]
+    elif node.type in syntax.CALLS and node.parent and node.parent.type == "expression_statement":
+        arguments = field(node, "arguments")
+        if arguments and arguments.type in ("arguments", "argument_list"):
+            values = [field(a, "value") if a.type == "keyword_argument" else a for a in parts(arguments)[-1:]]
+    return [value for value in values if value and value.type not in _NOT_VALUES]

@@ -1,0 +1,241 @@
+"""Run a job's tests as they are, without the change, and against wrong versions of it."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from tenet.gate.evidence import commands, probes, syntax
+from tenet.gate.evidence.checks import FIRM
+from tenet.gate.evidence.job import Job
+from tenet.gate.evidence.mutants import Mutant
+from tenet.gate.evidence.paths import family_of, is_program
+from tenet.gate.evidence.runs import Bench, Run
+from tenet.gate.evidence.subject import Notes
+from tenet.text import count
+
+MAX_MUTANTS = 10
+_RANK = {"result": 0, "effect": 2, "drop": 2, "condition": 2, "operator": 3, "literal": 4}
+_ADVICE = "Assert the exact result or effect that the job calls for, so that this version fails."
+
+
+class Trial:
+    def __init__(self, job: Job, bench: Bench, notes: Notes) -> None:
+        self.job, self.bench, self.notes = job, bench, notes
+        self.line, self.seconds = job.subject.test, job.subject.suite_seconds
+        self.capped = True
+        self.reached: frozenset[str] | None = None  # None when probes could not be used.
+        self.mutants = [mutant for survey in job.surveys for mutant in survey.mutants]
+        first = min(self.mutants, key=lambda mutant: not mutant.is_new, default=None)
+        self.place = (first.path, first.line) if first else (job.code[0].path, None)
+
+    def hold(self) -> None:
+        job, notes = self.job, self.notes
+        if not job.has_tests and self._run(job.undone()).outcome == "passed":
+            notes.measured.append("No test was added or changed, and the suite passes without the change.")
+            return self._untested("The job brings no test: the suite passes with its change undone.")
+        narrow = commands.narrow(job.subject.test, self.bench.workspace.path, *job.selection())
+        if not self._start(None if job.inline else narrow):
+            return notes.unmeasured.append("The tests were not measured: they do not pass in a scratch copy.")
+        if self._loads_another_copy():
+            said = "The tests import a copy of this code from elsewhere, such as an install or a build"
+            notes.advise(f"{said}. Make `setup` or `test` use the worktree's own.", *self.place)
+            return notes.unmeasured.append(f"{said}, so they were not measured.")
+        if not job.has_tests:
+            return notes.measured.append("Tests that were already there fail without the change.")
+        if job.inline and job.surveys and not job.test_changes:
+            notes.unmeasured.append("The tests are inside the changed code, so they were not run without it.")
+            return self._mutate(shown=False)
+        undone = self._run(job.undone())
+        if undone.outcome == "passed" and self.line != job.subject.test:
+            undone = self.bench.run(job.subject.test, job.undone(), job.subject.suite_seconds, capped=False)
+            if undone.outcome != "passed" and not self._start(None):
+                return notes.unmeasured.append(
+                    "The tests were not measured: the suite fails in a scratch copy."
+                )
+        if undone.outcome == "passed":
+            notes.measured.append("The tests pass without the change.")
+            return self._untested(
+                "The tests still pass with the job's change undone, so they do not test it."
+            )
+        how = {"caught": "fail an assertion", "hung": "hang", "missing": "cannot load", "crashed": "crash"}
+        notes.measured.append(f"Without the change, the tests {how[undone.outcome]}.")
+        if self._old_code_is_proof(undone):
+            return notes.unmeasured.append(
+                "No mutants were tried: the old code is a wrong version that fails."
+            )
+        return self._mutate(shown=undone.outcome == "caught")
+
+    def _run(self, files: dict[str, bytes | None]) -> Run:
+        return self.bench.run(self.line, files, self.seconds, self.capped)
+
+    def _edited(self, path: str, edits: Sequence[probes.Edit]) -> dict[str, bytes | None]:
+        survey = next(survey for survey in self.job.surveys if survey.path == path)
+        return dict(probes.edited(path, survey.data, edits, self.bench.marks, survey.loaded))
+
+    def _traced(self) -> dict[str, bytes | None]:
+        return {p: data for s in self.job.surveys for p, data in self._edited(s.path, s.tracing).items()}
+
+    def _start(self, narrow: str | None) -> bool:
+        """Find the quickest way of running the tests that is green on the job's own code."""
+        whole, suite = self.job.subject.test, self.job.subject.suite_seconds
+        traced = self._traced()
+        attempts = [(narrow, True), (whole, True), (narrow, False), (whole, False)]
+        for line, probed in attempts:
+            if line is None or (probed and not traced):
+                continue
+            # A few tests may fit in a budget that the whole suite does not.
+            run = self.bench.run(line, traced if probed else {}, suite, probed, partial=line != whole)
+            if run.outcome == "passed":
+                self.line, self.seconds, self.capped = line, run.seconds, probed
+                self.reached = run.marks if probed else None
+                return True
+        return False
+
+    def _loads_another_copy(self) -> bool:
+        """As with an editable install of the user's checkout, where every mutant would survive."""
+        if self.reached is None or self.reached or len(self.job.surveys) < len(self.job.code):
+            return False
+        broken = {
+            s.path: s.data + probes.DIALECTS[family_of(s.path)].crash.encode() for s in self.job.surveys
+        }
+        if self._run(dict(broken)).outcome != "passed":
+            self.reached = None  # It is loaded where probes cannot write: a browser, a container.
+            return False
+        if not self._is_imported():
+            return False
+        garbled = {c.path: b"(" for c in self.job.test_changes if is_program(c.path)}
+        if self._run(dict(garbled)).outcome == "passed":
+            return False  # The command does not run the job's tests at all.
+        root = self.bench.workspace.path
+        folders = {
+            Path(s.path).parents[-2] for s in self.job.surveys if "/" in s.path and s.path.endswith(".py")
+        }
+        tops = [root / top for top in sorted(folders) if not (root / top / "__init__.py").exists()]
+        inherited = self.bench.workspace.env.get("PYTHONPATH", os.environ.get("PYTHONPATH"))
+        self.bench.env["PYTHONPATH"] = os.pathsep.join(map(str, filter(None, [*tops, root, inherited])))
+        again = self._run(self._traced())
+        self.reached = again.marks if again.outcome == "passed" else frozenset()
+        return not self.reached
+
+    def _is_imported(self) -> bool:
+        """Whether tests that run speak of the code as something from outside themselves."""
+        fresh, source = self.job.tests.fresh, self.job.test_text
+        if not self.job.test_changes or (fresh and all(case.skip == "always" for case in fresh)):
+            return False
+        imports = syntax.words(
+            " ".join(re.findall(r".*\b(?:import|require|from|subprocess|spawn|exec).*", source))
+        )
+        modules = {part for s in self.job.surveys for part in Path(s.path).with_suffix("").parts}
+        units = {mutant.unit.partition(".")[0] for mutant in self.mutants if mutant.is_new} - {""}
+        own = set(re.findall(r"\b(?:def|function|class|func) (\w+)", source))
+        used = not units or bool(units & syntax.words(source) - own)
+        return used and bool(imports & (modules | units | {"dist", "build"}))
+
+    def _untested(self, what: str) -> None:
+        job = self.job
+        if not job.writes_logic:
+            return self.notes.advise(f"{what} It only removes code or rewires imports.", *self.place)
+        if any(case.skip == "platform" for case in job.tests.fresh):
+            return self.notes.advise(f"{what} Some of them run on other platforms only.", *self.place)
+        skipped = [case.name for case in job.tests.fresh if case.skip]
+        hint = f" `{skipped[0]}` is skipped." if skipped else ""
+        advice = "Add a test that the test command runs, and that fails without the change."
+        return self.notes.block(f"{what}{hint} {advice}", *self.place)
+
+    def live(self) -> list[Mutant]:
+        return [m for m in self.mutants if self.reached is None or m.marks & self.reached]
+
+    def _old_code_is_proof(self, undone: Run) -> bool:
+        """The tests tell the old behaviour from the new, and not merely by a name that was missing."""
+        live, strengths = self.live(), self.job.strengths
+        if undone.outcome == "missing" or all(mutant.is_new for mutant in live):
+            return False
+        if self._names_new_code(live):
+            return False
+        firm = strengths is None or bool(strengths & {*FIRM, "raises", "truthy"})
+        return self.job.subject.kind == "fix" or (firm and undone.outcome == "caught")
+
+    def _names_new_code(self, mutants: Sequence[Mutant]) -> bool:
+        named = syntax.words(self.job.test_text)
+        return any(mutant.is_new and mutant.unit.rpartition(".")[2] in named for mutant in mutants)
+
+    def _ordered(self) -> list[Mutant]:
+        """Likeliest to be noticed first, taking turns between functions and kinds."""
+        named = {token for case in self.job.tests.fresh for token in case.spelling}
+        named = named or syntax.words(self.job.test_text)
+
+        def cost(mutant: Mutant) -> int:
+            return _RANK[mutant.kind] + named.isdisjoint(mutant.unit.split(".")) + (not mutant.is_new)
+
+        turns: Counter[str] = Counter()
+        queue = []
+        for mutant in sorted(self.live(), key=cost):
+            queue.append((cost(mutant) + turns[mutant.kind], mutant))
+            turns[mutant.kind] += 1
+        return [mutant for _, mutant in sorted(queue, key=lambda entry: entry[0])]
+
+    def _mutate(self, shown: bool) -> None:
+        """`shown` says that an assertion already failed on the old code."""
+        job, notes = self.job, self.notes
+        strengths = job.strengths
+        if self.mutants and not self.live() and (not shown or self._names_new_code(self.mutants)):
+            notes.measured.append("The tests run none of the changed lines.")
+            if len(job.surveys) == len(job.code):
+                return self._untested("The tests never run the changed lines: they pass whatever those do.")
+        doubted = strengths is not None and not strengths & FIRM
+        manual = strengths is not None and "manual" in strengths
+        survivors: list[Mutant] = []
+        bent = False
+        queue = self._ordered()[:MAX_MUTANTS]
+        crashes = 0
+        for mutant in queue:
+            run = self._run(self._edited(mutant.path, mutant.edits))
+            if run.outcome == "caught" or (manual and run.outcome == "crashed"):
+                notes.measured += [f"The tests still pass when {_describe(m)}." for m in survivors[:3]]
+                return notes.measured.append(f"An assertion fails when {_describe(mutant)}.")
+            if run.outcome != "passed":
+                crashes += 1
+            elif mutant.kind not in ("result", "effect") or probes.BENT in run.marks:
+                survivors.append(mutant)
+                bent |= mutant.kind == "result"
+                if mutant.kind == "result" and self._hopeless(mutant):
+                    break
+        if not queue:
+            return notes.unmeasured.append("No wrong version of the changed lines could be made and run.")
+        tried = count(len(survivors) + crashes, "wrong version")
+        notes.measured.append(f"Of {tried}, {len(survivors)} passed and none failed an assertion.")
+        clear = len(survivors) > crashes and (bent or len(survivors) > 1) and not shown
+        clear |= bent and shown and all(mutant.is_new for mutant in queue)
+        if survivors:
+            worst = min(survivors, key=lambda mutant: _RANK[mutant.kind])
+            say = notes.block if self.reached is not None and (doubted or clear) else notes.advise
+            return say(f"The tests still pass when {worst.what}. {_ADVICE}", worst.path, worst.line)
+        if strengths is not None and strengths <= {"shape", "void"}:
+            said = "The job's tests check no value: they notice only a crash."
+            return notes.block(
+                f"{said} Assert the exact result or effect that the job calls for.", *self.place
+            )
+        return notes.unmeasured.append(
+            "Every wrong version crashed or changed nothing, which proves nothing."
+        )
+
+    def _hopeless(self, survivor: Mutant) -> bool:
+        """The tests look at this function's results and check only their shape.
+
+        Another mutant might still trip them, by giving None or by not raising, which would prove little.
+        """
+        strengths = self.job.strengths
+        if (
+            strengths is None
+            or strengths & FIRM
+            or not strengths & {"shape", "void"}
+            or "truthy" in strengths
+        ):
+            return False
+        return any(survivor.unit.rpartition(".")[2] in case.spelling for case in self.job.tests.fresh)
+
+
+def _describe(mutant: Mutant) -> str:
+    return f"{mutant.what} ({mutant.path}:{mutant.line})"
