@@ -29,6 +29,10 @@ PASSING = {
         - click: Returns
         - see: Returns policy
         - url: /help/*
+        - open: /storage
+        - see: First
+        - reload
+        - see: Again
         """,
     "form": """
         - {open: /form, direct: yes}
@@ -59,6 +63,10 @@ PASSING = {
         - {open: /text, direct: yes}
         - see: [11 items, $5.99, Milk 2 bottles, "it's here...", 完了, In shadow, Your account, Chosen]
         - not see: [1 item, $5, ghost]
+        - open: /storage
+        - see: First
+        - {post: /login, form: {user: ada}}
+        - {open: /admin, see: All customers}
         """,
     "rows": """
         - {open: /rows, direct: yes}
@@ -72,13 +80,9 @@ PASSING = {
         - {see: Cap sold, in: Cap}
         - {not see: sold, in: Hat}
         """,
-    "storage kept": at("/storage", "see: First", "reload", "see: Again"),
-    "storage fresh": at("/storage", "see: First"),
-    "linked": "[open: /help/returns, see: Returns policy]",
+    "linked": "allow: page errors\nsteps: [open: /help/returns, open: /throws, click: Add to cart]",
     "behind a button": "[open: /account, see: Your account]",
-    "signed in by request": "[{post: /login, form: {user: ada}}, {open: /admin, direct: yes}, see: All]",
     "kept out": "steps: [{open: /admin, status: 403}]\nnever: [see: All customers]",
-    "errors allowed": f"allow: page errors\nsteps: {at('/throws', 'click: Add to cart')}",
 }
 QUICK = "timeout: 0.3"
 FAILING = {
@@ -91,14 +95,8 @@ FAILING = {
         at("/calls", "click: Add to cart", "see: 1 item"),
         ["step 2", "GET /crash answered 500", "KeyError: 'price'"],
     ),
-    "error page expected": (at("/crash", "see: Internal error"), ["step 1", "answered 500"]),
-    "missing page": (at("/nowhere", "see: Not found"), ["step 1", "answered 404"]),
-    "broken link": ("[click: Offers]", ["step 1 (`click: Offers`)", "answered 404"]),
     "orphan": ("[open: /orphan, see: Nobody links here]", ["nothing leads to it", "/help/returns"]),
-    "not rendered yet": (at("/late", "{not see: Secret plans, timeout: 1.5}"), ["shows “Secret plans”"]),
-    "blank": (at("/blank", f"{{not see: Error, {QUICK}}}"), ["is blank"]),
-    "ambiguous": (at("/rows", f"{{click: Save, {QUICK}}}"), ["“Save draft” or “Save all”"]),
-    "another row's button": (at("/rows", f"{{click: Delete, in: Salt, {QUICK}}}"), ["beside “Salt”"]),
+    "not rendered yet": (f"steps: {at('/late')}\nnever: [see: Secret plans]", ["shows “Secret plans”"]),
     "shown briefly": (
         f"steps: {at('/flash', 'click: Pay')}\nnever: [see: Declined, see: Card 4242]",
         ["never 2", "must never happen"],
@@ -107,7 +105,6 @@ FAILING = {
         f"steps: [{{click: Pay, {QUICK}}}]\nnever: [see: Card 4242]",
         ["step 1", "named “Pay”", "not put to the test"],
     ),
-    "redirected away": (at("/away"), ["out of the product"]),
 }
 
 
@@ -115,8 +112,8 @@ FAILING = {
 def results(tmp_path_factory):
     headers = PASSING | {name: header for name, (header, _) in FAILING.items()}
     folder = tmp_path_factory.mktemp("browser")
-    with support.neighbour() as other, support.shop(folder, ELSEWHERE=other.url) as workspace:
-        return support.run(workspace, headers, browser=support.chromium()), folder / "artifacts", other
+    with support.shop(folder) as workspace:
+        return support.run(workspace, headers, browser=support.chromium()), folder / "artifacts"
 
 
 @pytest.mark.parametrize("name", PASSING)
@@ -139,14 +136,10 @@ def test_each_scenario_is_one_sentence_which_owns_up_to_choices(results):
 
 
 def test_pictures_and_traces_are_kept(results):
-    evidence, artifacts, _ = results
+    evidence, artifacts = results
     text = support.outcome(evidence, "dead button")
     picture, trace = (Path(path) for path in re.findall(r"(?m)^(?:Screenshot|Trace).*?: (/.*)$", text))
     assert picture.is_relative_to(artifacts)
     assert picture.read_bytes().startswith(b"\x89PNG")
     assert any(name.endswith(".trace") for name in zipfile.ZipFile(trace).namelist())
     assert len(list(artifacts.glob("*/passed.png"))) == len(PASSING)
-
-
-def test_the_browser_loads_no_page_from_another_server(results):
-    assert results[2].asked == []

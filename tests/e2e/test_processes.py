@@ -1,6 +1,7 @@
 """Whose server is tested, what happens when a scenario cannot run, and what is left running."""
 
 import os
+import shutil
 import subprocess
 import sys
 import urllib.request
@@ -128,11 +129,13 @@ with support.shop(pathlib.Path({str(tmp_path)!r})) as workspace:
         try:
             imported_playwright = runner.stdout.readline()
             family = browser_family(psutil.Process(runner.pid))
+            profile = next(one.cwd() for one in family if "tenet.gate.e2e.driver" in one.cmdline())
         finally:
             runner.kill()
 
     assert imported_playwright == b"False\n"
     until(lambda: all(gone(process.pid) for process in family))
+    shutil.rmtree(profile)
 
 
 def test_the_browser_comes_from_the_setting_then_the_path(tmp_path, monkeypatch):

@@ -6,6 +6,18 @@ from mcp import Client, StdioServerParameters
 from tenet.gate import e2e
 from tests.e2e import support
 
+# The steps are those of scenarios, so these faults are tried here, where they can share a browser tab.
+QUICK = {"timeout": 0.1}
+FAULTS = [
+    ([{"open": "/crash"}, {"see": "Internal error"}], "step 1 (`open: /crash`). GET /crash answered 500"),
+    ([{"open": "/nowhere"}, {"see": "Not found"}], "step 1 (`open: /nowhere`). The server answered 404"),
+    ([{"open": "/"}, {"click": "Offers"}], "step 2 (`click: Offers`). The server answered 404"),
+    ([{"open": "/blank"}, {"not see": "Error", **QUICK}], "The page is blank"),
+    ([{"open": "/rows"}, {"click": "Save", **QUICK}], "could mean “Save draft” or “Save all”"),
+    ([{"click": "Delete", "in": "Salt", **QUICK}], "is named “Delete” beside “Salt”"),
+    ([{"not see": "Salt", **QUICK}], "The page shows “Salt”"),
+]
+
 
 def test_a_critic_uses_the_product_and_nothing_else(tmp_path):
     async def explore(argv):
@@ -31,6 +43,9 @@ def test_a_critic_uses_the_product_and_nothing_else(tmp_path):
             assert '"quantity": 2' in await perform(
                 {"post": "/orders", "body": {"quantity": 2}, "status": 201}
             )
+
+            for steps, explanation in FAULTS:
+                assert explanation in await perform(*steps)
 
             assert "refused" in await perform({"run": "touch ran"})
             assert "refused" in await perform({"upload": {"Photo": "shop.py"}})

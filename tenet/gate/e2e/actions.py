@@ -41,6 +41,7 @@ def act(tab: Tab, step: Step) -> Reply:
         tab.complain()
         obstacles = _OBSTACLE.findall(error.message)
         reason = obstacles[-1] if obstacles else error.message.partition("\n")[0].partition(": ")[2]
+        reason = re.sub(r"Timeout \d+ms exceeded", "the page did not respond in time", reason)
         raise StepFailed(f"It could not be done: {one_line(reason, 400).rstrip('.')}.") from None
     tab.settle(min(SETTLE_SECONDS, seconds))
     return Reply(code=tab.status, note=note)

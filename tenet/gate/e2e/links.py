@@ -39,7 +39,6 @@ def reach(tab: Tab, target: str) -> str:
     redirected = words.page_of(tab.page.url) in visited  # To a sign-in page, say.
     if redirected or _by_button(tab, goal):
         return ""
-    _links(tab, "/")
     raise StepFailed(
         f"{target} works, but nothing leads to it from the entry point, so no user would find it. "
         f"Links from / reach only: {', '.join(sorted(visited))}. Add a link to it. "
@@ -68,13 +67,19 @@ def _offered(tab: Tab) -> dict[str, str]:
 
 def _by_button(tab: Tab, goal: str) -> bool:
     """Scripts navigate too, and draw menus on demand, so try the entry page's buttons."""
+    entry = _links(tab, "/")
     for index in range(MAX_BUTTONS):
-        _links(tab, "/")
         buttons = tab.page.locator("button:enabled, [role=button], [role=link], [onclick] >> visible=true")
         if index >= buttons.count():
             break
-        with contextlib.suppress(Error):
+        try:
             buttons.nth(index).click(timeout=3000)
-        if goal in _offered(tab):
+        except Error:  # Perhaps covered by what the last button opened.
+            _links(tab, "/")
+            with contextlib.suppress(Error):
+                buttons.nth(index).click(timeout=1000)
+        if goal in (offered := _offered(tab)):
             return True
+        if list(offered) != list(entry):
+            _links(tab, "/")
     return False
