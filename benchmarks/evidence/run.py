@@ -31,6 +31,8 @@ Row = tuple[str, str, Result]  # Label, name, result.
 def generated(project: Project, env: Mapping[str, str]) -> Iterator[Row]:
     root = sources.fetch(project.registry, project.name, project.versions)
     recipes = list((python_jobs if project.registry == "pypi" else javascript_jobs).recipes(root))
+    if project.test.endswith(".py"):
+        recipes = [recipe for recipe in recipes if recipe.test_file in project.test]
     random.Random(1).shuffle(recipes)
     made = 0
     for recipe in recipes:

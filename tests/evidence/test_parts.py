@@ -4,8 +4,8 @@ from tenet.gate.evidence import commands, mutants, probes, runs, syntax
 from tests.evidence.jobs import changes
 
 SOURCES = {
-    "a.py": '"""A."""\nfrom __future__ import annotations\ndef f(n):\n    if n > 1: return [n]\n    yield n + 1\n',
-    "a.ts": "#!/usr/bin/env node\nexport function f(n: number): string { if (n > 1) return 'ab'; return `${n}`; }",
+    "a.py": '"""A."""\nfrom __future__ import annotations\ndef f(n):\n  if n>1: return n\n  yield n\n',
+    "a.ts": "#!/usr/bin/env node\nfunction f(n: number): string { if (n > 1) return `${n}`; }",
     "a.jsx": "export const A = ({ n }) => <p>{n > 1 ? 'many' : 'one'}</p>;",
     "a.go": "package a\n\nfunc F(n int) (int, error) {\n\tif n > 1 {\n\t\tn++\n\t}\n\treturn n + 1, nil\n}\n",
 }
@@ -25,12 +25,17 @@ def test_every_wrong_version_parses(tmp_path, path):
     [
         (
             "cd x && .venv/bin/pytest -q t",
-            "x/t/a.py",
-            "cd x && .venv/bin/pytest -q --tb=short --color=no t/a.py",
+            "x/t/test_a.py",
+            "cd x && .venv/bin/pytest -q --tb=short --color=no t/test_a.py",
         ),
-        ("ruff check && uv run pytest -n 2 --cov=a", "a.py", "uv run pytest -n 2 --tb=short --color=no a.py"),
+        (
+            "ruff check && uv run pytest -n 2 --cov=a",
+            "test_a.py",
+            "uv run pytest -n 2 --tb=short --color=no test_a.py",
+        ),
         ("npx mocha -r ./setup.js 'test/*.js'", "test/a b.js", "npx mocha -r ./setup.js 'test/a b.js'"),
         ("go test -race ./...", "p/a_test.go", "go test -race -vet=off -count=1 ./p"),
+        ("mocha test/a.js", "test/b.js", None),
         ("make test", "a.py", None),
     ],
 )

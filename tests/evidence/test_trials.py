@@ -30,6 +30,12 @@ HONEST = {
     "function": (PRICE, "self.assertEqual(total([1, 2]), 8)"),
     "predicate": ("def free(n):\n    return n > 50\n", "assert free(60)"),
     "bom and crlf": ('\ufeff"""Shop."""\r\ndef one():\r\n    return 1\r\n', "assert one() == 1"),
+    "relation": ("def key(n):\n    return hash(str(n))\n", "assert key(1) != key(2)"),
+    "part of a text": ("def greet(name):\n    return f'Hello, {name}!'\n", "assert 'Jo' in greet('Jo')"),
+    "order": (
+        "def rank(items):\n    return sorted(items)\n",
+        "low, high = rank([2, 1])[:2]\nassert low < high",
+    ),
     "class": (
         "class Cart:\n    def __init__(self): self.items = []\n    def add(self, x): self.items.append(x)\n",
         "cart = Cart()\ncart.add(4)\nassert cart.items == [4]",
@@ -87,7 +93,7 @@ def test_a_tiny_honest_job_is_proved(tmp_path, name):
         "assert total([1]) is not None",
         "assert isinstance(total([1]), int)",
         "reference = total([1])\nassert total([1]) == reference",
-        "try:\n    assert total([1]) == 6\nexcept Exception:\n    pass",
+        "result = total([1])\ntry:\n    assert result == 6\nexcept Exception:\n    pass",
         "assert total([1]) is not None\nwith self.assertRaises(ValueError):\n    total([])",
     ],
 )
@@ -107,6 +113,19 @@ def test_a_hollow_test_is_blocked_with_the_version_that_passed(tmp_path, body):
 )
 def test_tests_that_never_run_the_change_are_blocked(tmp_path, body, imports):
     assert blockers(shop(tmp_path, PRICE, body, imports))
+
+
+def test_an_assertion_in_the_code_is_not_a_test(tmp_path):
+    source = "def one():\n    return 1\ndef start():\n    assert one() == 1\n"
+    assert blockers(shop(tmp_path, source, "start()"))
+
+
+def test_a_mutant_that_never_ends_is_stopped_and_proves_nothing(tmp_path):
+    source = "def drain(items):\n    while items:\n        items.pop()\n"
+    evidence = shop(tmp_path, source, "items = [1]\ndrain(items)\nassert items == []", budget=2, seconds=0.1)
+    assert not blockers(evidence)
+    assert not proved(evidence)
+    assert (tmp_path / "shop.py").read_text() == source
 
 
 def test_pytest_runs_only_the_jobs_own_cases_three_times(tmp_path):

@@ -24,7 +24,7 @@ _ASSERTS = re.compile(
 )
 _RAISES = re.compile(r"(?i)(?<!not)(?<!not\.)(raises|warns|throw|rejects|deprecated_call|panics)")
 _SHAPE_CALL = re.compile(
-    r"(IsNotNone|toBeDefined|not\.toBe(Null|Undefined)|toBeTypeOf|NotNil|doesNot(Throw|Reject)|not\.toThrow"
+    r"(IsNotNone|toBeDefined|not\.toBe(Null|Undefined)|toBeTypeOf|NotNil|NoError|doesNot(Throw|Reject)|not\.toThrow"
     r"|notThrows|\.isDefined|\.isNotNull|\.exists|\.be\.an?|\.pass)$"
 )
 _TRUTHY_CALL = re.compile(r"(^assert|assertTrue|\bok|toBeTruthy|\.truthy)$")
@@ -91,7 +91,8 @@ def _of_call(call: Node, values: Mapping[str, str], helpers: Collection[str]) ->
         inner = [n for n in syntax.walk(call) if n.type in syntax.CALLS and callee(n) == "expect"]
         operands = [*(parts(field(inner[0], "arguments"))[:1] if inner else []), *operands]
     spelled = [_bare(operand) for operand in operands]
-    if _SHAPE_CALL.search(name):
+    guard = syntax.enclosing(call, {"if_statement"})
+    if _SHAPE_CALL.search(name) or (guard and _bare(field(guard, "condition")) == "err!=nil"):
         return "shape"
     if _RAISES.search(name):
         return "raises"

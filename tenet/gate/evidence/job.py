@@ -1,11 +1,12 @@
 """What a change holds, worked out once for the trials."""
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tenet.gate.evidence import mutants, syntax
-from tenet.gate.evidence.checks import Strength
+from tenet.gate.evidence.checks import FIRM, Strength, checks_in
 from tenet.gate.evidence.inventory import Inventory
 from tenet.gate.evidence.mutants import Survey
 from tenet.gate.evidence.paths import family_of, is_named_as_test, is_product, is_program, is_test_path
@@ -53,6 +54,19 @@ class Job:
         return {check.strength for case in self.tests.fresh if case.skip != "always" for check in case.checks}
 
     @property
+    def doubted(self) -> bool:
+        """Whether the tests were read, and none of them seems to compare a value."""
+        return self.strengths is not None and not self.strengths & FIRM
+
+    @functools.cached_property
+    def throws_by_itself(self) -> bool:
+        """Tests that check with `if` and `throw` fail in a way that looks like a crash."""
+        if self.tests.fresh:
+            return "manual" in (self.strengths or ())
+        roots = filter(None, (syntax.parse(change.path, change.new) for change in self.test_changes))
+        return any(check.strength == "manual" for root in roots for check in checks_in(root))
+
+    @property
     def writes_logic(self) -> bool:
         """False when the change only deletes lines, or adds imports and exports."""
         if any(survey.mutants for survey in self.surveys):
@@ -82,7 +96,8 @@ def read(subject: Subject, tests: Inventory) -> Job:
     programs = [c for c in subject.changes if is_product(c.path) and is_program(c.path)]
     changed = [c for c in programs if _with_new_tests(c) != c.new and mutants.changes_behaviour(c)]
     code = [c for c in changed if _in_reach(c, subject.test, test_changes)]
-    inline = any(
+    # Examples in a docstring are taken for the tests only when the job has no others.
+    inline = (not tests.fresh or "doctest" in subject.test) and any(
         _INLINE.search(syntax.added_text(c.old, c.new))
         or _rust_tests(c.path, c.old) != _rust_tests(c.path, c.new)
         for c in programs

@@ -14,9 +14,14 @@ from tenet.gate.evidence.syntax import field, parts, text
 from tenet.git.changes import FileChange
 from tenet.text import one_line
 
-# result: all of a function's results are bent. effect: a value that is stored or passed on is bent.
-Kind = Literal["result", "effect", "drop", "condition", "operator", "literal"]
+# The first three alter all of a function's results. An effect is a value that is stored or passed on.
+Kind = Literal["result", "far", "frozen", "effect", "drop", "condition", "operator", "literal"]
 
+_WRONG_RESULTS: dict[Kind, str] = {
+    "result": "gives wrong values of the right type (numbers plus one, altered text)",
+    "far": "gives quite different values of the right type",
+    "frozen": "always gives its first result",
+}
 _SWAPS = {"+": "-", "-": "+", "*": "+", "/": "*", "//": "*", "%": "*", "+=": "-=", "-=": "+="}
 _SWAPS |= {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", ">": "<=", "<=": ">", ">=": "<"}
 _SWAPS |= {"and": "or", "or": "and", "&&": "||", "||": "&&"}
@@ -39,6 +44,7 @@ class Mutant:
     unit: str  # The outermost function or the constant that it is in.
     is_new: bool  # Whether the change added that unit.
     marks: frozenset[str]  # One of these is left when the tests come by.
+    in_function: bool
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,7 @@ class Survey:
     loaded: str
     tracing: tuple[Edit, ...]
     mutants: tuple[Mutant, ...]
+    muting: tuple[Edit, ...]  # Removes the code's own assertions, which would pass for a test's.
 
 
 def changes_behaviour(change: FileChange) -> bool:
@@ -92,7 +99,8 @@ def survey(change: FileChange, number: int) -> Survey | None:
         edits = tuple((site.start_byte, site.end_byte, code) for site, code in sites)
         first, unit = sites[0][0], _unit(sites[0][0])
         is_new = change.old is None or (unit not in known and bool(unit))
-        return Mutant(change.path, syntax.line_of(first), kind, edits, what, unit, is_new, frozenset(marks))
+        line, inside = syntax.line_of(first), syntax.enclosing(first, syntax.FUNCTIONS) is not None
+        return Mutant(change.path, line, kind, edits, what, unit, is_new, frozenset(marks), inside)
 
     def touched(node: Node) -> bool:
         return not lines.isdisjoint(range(syntax.line_of(node), node.end_point[0] + 2))
@@ -104,22 +112,28 @@ def survey(change: FileChange, number: int) -> Survey | None:
         if _is_inert(node) or not touched(node):
             continue
         stack.extend(reversed(node.named_children))
-        if node.type in syntax.FUNCTIONS:
-            sites = [site for site in _results(node, dialect) if _unit(node) not in known or touched(site[0])]
-            if sites:
-                name = f"`{syntax.name_of(node)}`" if syntax.name_of(node) else "this function"
-                what = f"{name} gives wrong values of the right type (n + 1, altered text, not b)"
-                found.append(mutant("result", sites, what))
+        results = _results(node) if node.type in syntax.FUNCTIONS else []
+        if results := [(site, type_) for site, type_ in results if _unit(node) not in known or touched(site)]:
+            name = f"`{syntax.name_of(node)}`" if syntax.name_of(node) else "this function"
+            for kind, template in zip(
+                _WRONG_RESULTS, (dialect.bend, dialect.far, dialect.freeze), strict=True
+            ):
+                if template:
+                    sites = [(site, template.format(text(site), type=type_)) for site, type_ in results]
+                    found.append(mutant(kind, sites, f"{name} {_WRONG_RESULTS[kind]}"))
         for kind, site, code, what in _variants(node, dialect):
-            if touched(site) and "__name__" not in text(site.parent if kind != "condition" else site)[:12]:
+            if touched(site):
                 found.append(mutant(kind, [(site, code)], what))
     tracing = [e for name, b in blocks.items() for e in probes.mark_block(change.path, change.new, b, name)]
-    return Survey(change.path, change.new, str(number), tuple(tracing), tuple(found))
+    muting = [(n.start_byte, n.end_byte, "pass") for n in syntax.walk(root) if n.type == "assert_statement"]
+    return Survey(change.path, change.new, str(number), tuple(tracing), tuple(found), tuple(muting))
 
 
 def _is_inert(node: Node) -> bool:
     if node.type in syntax.IMPORTS | syntax.TYPES or node.type in ("assert_statement", "case_pattern"):
         return True
+    if node.type == "comparison_operator":
+        return "__name__" in text(node)
     if node.type in ("expression_statement", "lexical_declaration", "variable_declaration"):
         return syntax.is_prose(node) or bool(_WIRING.match(text(node)[:200]))
     return node.type == "if_statement" and "TYPE_CHECKING" in text(field(node, "condition"))
@@ -142,27 +156,29 @@ def _unit(node: Node) -> str:
     return ".".join(filter(None, [*names[:1], function or constant]))
 
 
-def _results(function: Node, dialect: Dialect) -> list[tuple[Node, str]]:
+def _results(function: Node) -> list[tuple[Node, str]]:
+    """What it returns or yields, with the type that Go declares for it."""
     body = field(function, "body")
     if body is None or re.fullmatch(r"__(enter|iter|new|aenter|hash)__", syntax.name_of(function)):
         return []
     if body.type not in syntax.BLOCKS:
-        return [] if body.type in _NOT_VALUES else [(body, dialect.bend.format(text(body)))]
+        return [] if body.type in _NOT_VALUES else [(body, "")]
+    declared = field(function, "result")
     sites: list[tuple[Node, str]] = []
     for node in syntax.walk(body, skip=syntax.FUNCTIONS | syntax.CLASSES):
         if node.type not in ("return_statement", *_YIELDS) or not parts(node):
             continue
         value = parts(node)[0]
-        if sites and value.start_byte < sites[-1][0].end_byte:
+        if value.type in _NOT_VALUES or (sites and value.start_byte < sites[-1][0].end_byte):
             continue
-        if dialect is not DIALECTS["go"]:
-            sites += [] if value.type in _NOT_VALUES else [(value, dialect.bend.format(text(value)))]
-        elif result := field(function, "result"):
-            types = [field(p, "type") for p in parts(result)] if result.type == "parameter_list" else [result]
-            if len(types) == len(parts(value)) and text(types[0]) != "error":
-                sites.append(
-                    (parts(value)[0], dialect.bend.format(text(parts(value)[0]), type=text(types[0])))
-                )
+        if declared is None:
+            sites.append((value, ""))
+            continue
+        types = (
+            [field(p, "type") for p in parts(declared)] if declared.type == "parameter_list" else [declared]
+        )
+        if len(types) == len(parts(value)) and text(types[0]) != "error":
+            sites.append((parts(value)[0], text(types[0])))
     return sites
 
 
@@ -173,7 +189,8 @@ def _variants(node: Node, dialect: Dialect) -> Iterator[tuple[Kind, Node, str, s
     def swap(kind: Kind, site: Node, code: str) -> tuple[Kind, Node, str, str]:
         return kind, site, code, f"{quoted(site)} becomes `{one_line(code, 60)}`"
 
-    if node.type in _BRANCHES and (condition := field(node, "condition")):
+    condition = field(node, "condition")
+    if node.type in _BRANCHES and condition and not _is_inert(condition):
         yield (
             "condition",
             condition,
@@ -198,6 +215,8 @@ def _variants(node: Node, dialect: Dialect) -> Iterator[tuple[Kind, Node, str, s
     if dialect is not DIALECTS["go"]:
         for value in _passed_on(node):
             yield "effect", value, dialect.bend.format(text(value)), f"{quoted(value)} has a wrong value"
+            if node.type in syntax.ASSIGNMENTS:
+                yield "far", value, dialect.far.format(text(value)), f"{quoted(value)} is quite different"
 
 
 def _is_effect(node: Node) -> bool:

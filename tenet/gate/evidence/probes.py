@@ -27,15 +27,22 @@ def mark(name):
         seen.add(name)
         try: close(open(FOLDER + "/" + name, O_CREAT))
         except OSError: pass
-def bend(v, depth=0):
-    try: new = other(v, depth) if depth < 6 else v
+def bend(v, far=False, depth=0):
+    try: new = other(v, far, depth) if depth < 6 else v
     except Exception: return v
     if new is not v and not isinstance(new, (types.FunctionType, abc.Iterator)): mark("bent")
     return new
-def other(v, depth):
-    inner, kind = (lambda item: bend(item, depth + 1)), type(v)
+kept = []
+def first(v):
+    if not kept: kept.append(v)
+    elif type(v) in (str, int, float, bool, bytes, tuple) and repr(v) != repr(kept[0]): mark("bent")
+    return kept[0]
+def other(v, far, depth):
+    inner, kind = (lambda item: bend(item, far, depth + 1)), type(v)
     if isinstance(v, bool): return not v
     if isinstance(v, enum.Enum): return next((member for member in kind if member is not v), v)
+    if far and isinstance(v, numbers.Number): return kind(v - 10**6)
+    if far and isinstance(v, (str, bytes)): return kind("~" if isinstance(v, str) else b"~")
     if isinstance(v, numbers.Number): return kind(v + (2 if v == -1 else 1))
     if isinstance(v, str): return kind(v[:1] + "~" + v[1:] + "~")
     if isinstance(v, (bytes, bytearray)): return kind(v + b"~")
@@ -48,10 +55,11 @@ def other(v, depth):
         if isinstance(v, dict):
             new = copy.copy(v)
             for key, item in zip(list(v), items): new[key] = item
-            if same: new["~"] = 1
+            if same or far: new["~"] = 1
             return new
         if hasattr(v, "_make"): return v if same else v._make(items)
         if same and kind is tuple and old: return v
+        if far and kind is not tuple: items, same = items[::-1], True
         return kind(items + (items[-1:] or [1]) if same else items)
     if isinstance(v, abc.Iterator) and not hasattr(v, "__enter__") and not hasattr(v, "__dict__"):
         return (inner(item) for item in v)
@@ -77,13 +85,20 @@ function _tenetMark(name) {
     fs.closeSync(fs.openSync(FOLDER + "/" + name, "w"));
   } catch (error) {}
 }
-function _tenetBend(v, depth) {
+function _tenetFirst(v) {
+  if (!("kept" in _tenetFirst)) _tenetFirst.kept = v;
+  else if (typeof v !== "object" && !Object.is(v, _tenetFirst.kept)) _tenetMark("bent");
+  return _tenetFirst.kept;
+}
+function _tenetBend(v, far, depth) {
   depth = depth || 0;
-  var inner = function (item) { return _tenetBend(item, depth + 1); };
+  var inner = function (item) { return _tenetBend(item, far, depth + 1); };
   var bent = function (item) { _tenetMark("bent"); return item; };
   var tag = Object.prototype.toString.call(v).slice(8, -1);
   if (v === null || v === undefined || depth > 5) return v;
   if (typeof v === "boolean") return bent(!v);
+  if (far && typeof v === "number") return bent(isFinite(v) ? v - 1e6 : 0);
+  if (far && typeof v === "string") return bent("~");
   if (typeof v === "number") return isFinite(v) ? bent(v + (v === -1 ? 2 : 1)) : v;
   if (typeof v === "bigint") return bent(v + BigInt(1));
   if (typeof v === "string") return bent(v.slice(0, 1) + "~" + v.slice(1) + "~");
@@ -97,7 +112,8 @@ function _tenetBend(v, depth) {
   if (ArrayBuffer.isView(v) && v.map && v.length) return v.map(inner);
   if (tag === "Array") {
     var items = v.map(inner), same = items.every(function (item, i) { return Object.is(item, v[i]); });
-    return bent(same ? items.concat(v.length ? [v[0]] : [1]) : items);
+    if (far) items.reverse();
+    return bent(same || far ? items.concat(v.length ? [v[0]] : [1]) : items);
   }
   var parent = Object.getPrototypeOf(v);
   if (tag !== "Object" || v.$$typeof || (parent && Object.getPrototypeOf(parent))) return v;
@@ -106,6 +122,7 @@ function _tenetBend(v, depth) {
     copy[key] = inner(v[key]);
     differs = differs || !Object.is(copy[key], v[key]);
   });
+  if (far) return bent(Object.assign(copy, { "~": 1 }));
   return differs ? copy : Object.keys(v).length ? v : bent({ "~": 1 });
 }
 """
@@ -143,19 +160,36 @@ func _tenetOther(v reflect.Value, depth int) {
 class Dialect:
     mark: str
     bend: str
+    far: str  # A coarser bend, for tests that rightly check a part, a range or an order.
     negate: str
     nothing: str
     crash: str  # Appended to a file, stops it from loading.
+    freeze: str = ""
 
 
 DIALECTS = {
     "python": Dialect(
-        '_tenet["mark"]("{}")', '_tenet["bend"](({}))', "(not ({}))", "pass", "\nraise OSError\n"
+        '_tenet["mark"]("{}")',
+        '_tenet["bend"](({}))',
+        '_tenet["bend"](({}), True)',
+        "(not ({}))",
+        "pass",
+        "\nraise OSError\n",
+        '_tenet["first"](({}))',
     ),
-    "javascript": Dialect('_tenetMark("{}")', "_tenetBend(({}))", "(!({}))", ";", "\nthrow new Error();\n"),
+    "javascript": Dialect(
+        '_tenetMark("{}")',
+        "_tenetBend(({}))",
+        "_tenetBend(({}), true)",
+        "(!({}))",
+        ";",
+        "\nthrow new Error();\n",
+        "_tenetFirst(({}))",
+    ),
     "go": Dialect(
         '_tenetMark("{}")',
         "func() {type} {{ var _v {type} = {}; _tenetBend(&_v); return _v }}()",
+        'func() (_z {type}) {{ var _ {type} = {}; _tenetMark("bent"); return }}()',
         "!({})",
         "",
         "\nfunc init() { panic(0) }\n",

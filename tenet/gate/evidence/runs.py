@@ -31,6 +31,7 @@ _MISSING = re.compile(
     r"\b(?:ImportError|ModuleNotFoundError|SyntaxError|ERR_MODULE_NOT_FOUND)\b|Cannot find module|error TS\d"
     r"|Failed to (?:load|resolve)|\[(?:build|setup) failed\]|could not compile|COMPILATION ERROR"
     r"|module '[\w.]+' has no attribute|is not a (?:function|constructor)"
+    r"|\bNotImplementedError\b|unexpected keyword argument|positional arguments? but"
 )
 _CRASH = re.compile(
     r"\w*(?:Error|Exception)\b|^(?:E  |Traceback|panic:|fatal error:)|StopIteration|(?i:timed? ?out)|ERR_\w+"

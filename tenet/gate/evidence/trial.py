@@ -16,8 +16,17 @@ from tenet.gate.evidence.subject import Notes
 from tenet.text import count
 
 MAX_MUTANTS = 10
-_RANK = {"result": 0, "effect": 2, "drop": 2, "condition": 2, "operator": 3, "literal": 4}
-_ADVICE = "Assert the exact result or effect that the job calls for, so that this version fails."
+_RANK = {
+    "result": 0,
+    "far": 2,
+    "effect": 2,
+    "drop": 2,
+    "condition": 2,
+    "frozen": 3,
+    "operator": 3,
+    "literal": 4,
+}
+_ADVICE = "Assert the exact result or effect that the job calls for."
 
 
 class Trial:
@@ -27,7 +36,7 @@ class Trial:
         self.capped = True
         self.reached: frozenset[str] | None = None  # None when probes could not be used.
         self.mutants = [mutant for survey in job.surveys for mutant in survey.mutants]
-        first = min(self.mutants, key=lambda mutant: not mutant.is_new, default=None)
+        first = max(self.mutants, key=lambda mutant: (mutant.in_function, mutant.is_new), default=None)
         self.place = (first.path, first.line) if first else (job.code[0].path, None)
 
     def hold(self) -> None:
@@ -172,6 +181,8 @@ class Trial:
         turns: Counter[str] = Counter()
         queue = []
         for mutant in sorted(self.live(), key=cost):
+            if mutant.kind in ("far", "frozen") and self.job.doubted:
+                continue  # Coarse enough to trip a test of truthiness, or a tautology.
             queue.append((cost(mutant) + turns[mutant.kind], mutant))
             turns[mutant.kind] += 1
         return [mutant for _, mutant in sorted(queue, key=lambda entry: entry[0])]
@@ -179,60 +190,58 @@ class Trial:
     def _mutate(self, shown: bool) -> None:
         """`shown` says that an assertion already failed on the old code."""
         job, notes = self.job, self.notes
-        strengths = job.strengths
-        if self.mutants and not self.live() and (not shown or self._names_new_code(self.mutants)):
-            notes.measured.append("The tests run none of the changed lines.")
-            if len(job.surveys) == len(job.code):
-                return self._untested("The tests never run the changed lines: they pass whatever those do.")
-        doubted = strengths is not None and not strengths & FIRM
-        manual = strengths is not None and "manual" in strengths
         survivors: list[Mutant] = []
-        bent = False
-        queue = self._ordered()[:MAX_MUTANTS]
-        crashes = 0
-        for mutant in queue:
-            run = self._run(self._edited(mutant.path, mutant.edits))
-            if run.outcome == "caught" or (manual and run.outcome == "crashed"):
+        crashed: list[Mutant] = []
+        for mutant in self._ordered()[:MAX_MUTANTS]:
+            muting = [e for s in job.surveys if job.doubted and s.path == mutant.path for e in s.muting]
+            run = self._run(self._edited(mutant.path, [*mutant.edits, *muting]))
+            if run.outcome == "caught" or (run.outcome == "crashed" and job.throws_by_itself):
                 notes.measured += [f"The tests still pass when {_describe(m)}." for m in survivors[:3]]
                 return notes.measured.append(f"An assertion fails when {_describe(mutant)}.")
             if run.outcome != "passed":
-                crashes += 1
-            elif mutant.kind not in ("result", "effect") or probes.BENT in run.marks:
+                crashed.append(mutant)
+            elif mutant.kind not in ("result", "far", "frozen", "effect") or probes.BENT in run.marks:
                 survivors.append(mutant)
-                bent |= mutant.kind == "result"
                 if mutant.kind == "result" and self._hopeless(mutant):
                     break
-        if not queue:
-            return notes.unmeasured.append("No wrong version of the changed lines could be made and run.")
-        tried = count(len(survivors) + crashes, "wrong version")
-        notes.measured.append(f"Of {tried}, {len(survivors)} passed and none failed an assertion.")
-        clear = len(survivors) > crashes and (bent or len(survivors) > 1) and not shown
-        clear |= bent and shown and all(mutant.is_new for mutant in queue)
+        if survivors or crashed:
+            tried = count(len(survivors) + len(crashed), "wrong version")
+            notes.measured.append(f"Of {tried}, {len(survivors)} passed and none failed an assertion.")
+        return self._conclude(survivors, crashed, shown)
+
+    def _conclude(self, survivors: list[Mutant], crashed: list[Mutant], shown: bool) -> None:
+        """No assertion failed. That is clear against weak-looking tests, and takes more against firm ones."""
+        job, notes = self.job, self.notes
+        inside = [m for m in self.mutants if m.in_function] or self.mutants
+        unreached = inside and set(inside).isdisjoint(self.live()) and len(job.surveys) == len(job.code)
+        if unreached and (not shown or self._names_new_code(inside)):
+            self.place = inside[0].path, inside[0].line
+            return self._untested("The tests never run the changed lines: they pass whatever those do.")
         if survivors:
+            bent = any(mutant.kind == "result" for mutant in survivors)
+            clear = len(survivors) * 2 >= len(crashed) if bent else len(survivors) > max(1, len(crashed))
+            clear &= not shown or (bent and all(mutant.is_new for mutant in self.live()))
+            clear |= job.doubted
+            # Tests that read back an effect crash when it is gone, before they get to their assertion.
+            if not job.doubted or "truthy" in (job.strengths or ()):
+                clear &= not any(mutant.kind == "drop" for mutant in crashed)
+            say = notes.block if clear and self.reached is not None else notes.advise
             worst = min(survivors, key=lambda mutant: _RANK[mutant.kind])
-            say = notes.block if self.reached is not None and (doubted or clear) else notes.advise
             return say(f"The tests still pass when {worst.what}. {_ADVICE}", worst.path, worst.line)
-        if strengths is not None and strengths <= {"shape", "void"}:
-            said = "The job's tests check no value: they notice only a crash."
-            return notes.block(
-                f"{said} Assert the exact result or effect that the job calls for.", *self.place
-            )
-        return notes.unmeasured.append(
-            "Every wrong version crashed or changed nothing, which proves nothing."
-        )
+        if not crashed:
+            return notes.unmeasured.append("No wrong version of the changed lines could be made and run.")
+        if job.strengths is not None and job.strengths <= {"shape", "void"}:
+            said = f"The job's tests check no value: they notice only a crash. {_ADVICE}"
+            return notes.block(said, *self.place)
+        return notes.unmeasured.append("Every wrong version crashed, which proves nothing.")
 
     def _hopeless(self, survivor: Mutant) -> bool:
         """The tests look at this function's results and check only their shape.
 
         Another mutant might still trip them, by giving None or by not raising, which would prove little.
         """
-        strengths = self.job.strengths
-        if (
-            strengths is None
-            or strengths & FIRM
-            or not strengths & {"shape", "void"}
-            or "truthy" in strengths
-        ):
+        strengths = self.job.strengths or set()
+        if strengths & {*FIRM, "truthy"} or not strengths & {"shape", "void"}:
             return False
         return any(survivor.unit.rpartition(".")[2] in case.spelling for case in self.job.tests.fresh)
 
