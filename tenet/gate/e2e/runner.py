@@ -64,7 +64,7 @@ def run_scenarios(
                 result = _Result() if excuse else stage.run(scenario, folder)
             except ProductDown as error:
                 excuse = down = f"{error}\n{error.hint}", error.category
-            except DriverLost as error:
+            except (DriverLost, OSError) as error:
                 excuse = str(error), "harness"
             if excuse:
                 unrun.setdefault(excuse, []).append(f"`{name}`")
