@@ -19,6 +19,11 @@ MAX_BYTES = 16 * 1024 * 1024
 Names = Annotated[tuple[str, ...], msgspec.Meta(extra={"split": re.compile(r"[^,;\s]+").findall})]
 
 _FRONTMATTER = YAMLHandler(fm_boundary=re.compile(r"^-{3,}[ \t]*$", re.MULTILINE))
+_LITTER = re.compile(
+    r"[.#~].*|.*~|.*\.(sw[a-px]|tmp|temp|bak|orig|save|crswap|part|kate-swp)(\.[\d.a-f]+)?|.*___jb_\w+___"
+    r"|4913|sed\w{6}|Thumbs\.db|desktop\.ini|.*:Zone\.Identifier",
+    re.IGNORECASE,
+)
 _shape = functools.cache(msgspec.inspect.type_info)
 
 
@@ -33,6 +38,11 @@ class Record(Value, frozen=True, kw_only=True):
 
 
 R = TypeVar("R", bound=Record)
+
+
+def is_editor_litter(name: str) -> bool:
+    """Swap, backup, lock and temporary files."""
+    return bool(_LITTER.fullmatch(name))
 
 
 def read_bytes(path: Path) -> bytes:

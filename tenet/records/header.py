@@ -67,14 +67,18 @@ def conform(value: Any, shape: inspect.Type, source: str, path: str = "") -> Any
     """Bring letter case, single values and yes/no into the form that `shape` expects.
 
     A list type annotated with `Meta(extra={"split": function})` splits a single value with that function.
+    A struct with a `shorthand` class variable takes a single value for the field of that name.
     """
     split = None
     if isinstance(shape, inspect.UnionType):
         shape = next(option for option in shape.types if not isinstance(option, inspect.NoneType))
     if isinstance(shape, inspect.Metadata):
         split, shape = (shape.extra or {}).get("split"), shape.type
-    if isinstance(shape, inspect.StructType) and isinstance(value, dict):
-        return _fields(value, shape, source, path)
+    if isinstance(shape, inspect.StructType):
+        if isinstance(value, str) and hasattr(shape.cls, "shorthand"):
+            value = {shape.cls.shorthand: value}
+        if isinstance(value, dict):
+            return _fields(value, shape, source, path)
     if isinstance(shape, inspect.DictType) and isinstance(value, dict):
         return {
             key: conform({} if item is None else item, shape.value_type, source, f"{path}{key}.")

@@ -1,0 +1,22 @@
+"""Path patterns as in .gitignore: `src/api`, `*.sql`, `docs/**/*.md`."""
+
+import functools
+import re
+from collections.abc import Sequence
+
+import pathspec
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(patterns: tuple[str, ...]) -> pathspec.GitIgnoreSpec:
+    return pathspec.GitIgnoreSpec.from_lines(p.replace("\\", "/").removeprefix("./") for p in patterns)
+
+
+def matches(path: str, patterns: Sequence[str]) -> bool:
+    return bool(patterns) and _compiled(tuple(patterns)).match_file(path)
+
+
+def mentioned(text: str, patterns: Sequence[str]) -> bool:
+    """Whether prose names a matching path."""
+    words = re.findall(r"[\w.-]+[./][\w./-]*", text[:100_000]) if patterns else []
+    return any(matches(word.rstrip("."), patterns) for word in set(words))

@@ -1,0 +1,58 @@
+"""A job: what a person writes in a plan, and what Tenet adds when it lands."""
+
+import re
+from typing import Literal
+
+from msgspec.structs import replace
+
+from tenet.errors import TenetError
+from tenet.records.document import Names, Record
+from tenet.records.spend import Spend
+from tenet.text import digest, one_line
+
+Kind = Literal["feature", "fix", "refactor", "chore"]
+Origin = Literal["plan", "steer", "follow-up", "final-review"]
+
+_ID = re.compile(r"\w(?:[\w+-]|\.(?=[\w+-]))*(?<!\.lock)")
+
+
+class Job(Record, frozen=True, kw_only=True):
+    id: str = ""
+    title: str = ""
+    needs: Names = ()
+    kind: Kind = "feature"
+    covers: Names = ()
+    squad: str = ""
+    # Tenet's own fields. In a plan folder they count for nothing.
+    origin: Origin = "plan"
+    planned: str = ""  # The digest of the plan file that it came from.
+    state: Literal["waiting", "done", "cancelled"] = "waiting"
+    attempts: int = 0
+    spend: dict[str, Spend] = {}
+
+    @property
+    def name(self) -> str:
+        return one_line(self.title) or self.id
+
+    @property
+    def text(self) -> str:
+        return f"{self.title}\n\n{self.body}".strip()
+
+    @property
+    def key(self) -> str:
+        """Changes when the task does."""
+        return digest(self.title, self.kind, self.covers, self.squad, self.body)
+
+    def as_planned(self) -> "Job":
+        planned = digest(self.key, self.needs)
+        return replace(self, origin="plan", planned=planned, state="waiting", attempts=0, spend={})
+
+
+def require_id(name: str, source: str) -> str:
+    """Ids become branch names, folder names and commit trailers."""
+    if len(name.encode(errors="replace")) > 120 or not _ID.fullmatch(name):
+        raise TenetError(
+            f"{source}: `{one_line(name)}` cannot be part of a branch name.",
+            hint="Rename it with up to 120 letters, digits, `-`, `_` and single dots.",
+        )
+    return name

@@ -1,0 +1,44 @@
+"""A run's own records: `status.md` and the journal."""
+
+from tenet.records.document import Record, Value
+from tenet.records.spend import Spend
+from tenet.records.verdict import Opinion
+
+
+def run_folder(run: str) -> str:
+    return f".tenet/runs/{run}"
+
+
+def run_ref(run: str) -> str:
+    return f"refs/heads/tenet/{run}"
+
+
+def job_ref(run: str, job: str) -> str:
+    return f"refs/heads/tenet-job/{run}/{job}"
+
+
+class FinalReview(Value, frozen=True, kw_only=True):
+    key: str
+    at: str
+    opinion: Opinion
+    added: tuple[str, ...] = ()
+
+
+class RunRecord(Record, frozen=True, kw_only=True):
+    """The frontmatter of `status.md`. Its body is a table of the jobs."""
+
+    base: str
+    base_branch: str = ""
+    started: str
+    spend: dict[str, Spend] = {}  # On calls that are about no single job.
+    final_reviews: tuple[FinalReview, ...] = ()
+
+
+class JournalEntry(Record, frozen=True, kw_only=True):
+    """What became of a job. For one that landed, the body is its author's notes."""
+
+    job: str
+    outcome: str
+    at: str = ""
+    files: tuple[str, ...] = ()
+    lessons: tuple[str, ...] = ()
