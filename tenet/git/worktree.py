@@ -1,0 +1,119 @@
+"""Tenet's worktrees. HEAD is always detached, so no branch is tied up and git's config is not written."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import filelock
+
+from tenet.git.repo import Repo
+
+_REGISTERING = threading.Lock()
+
+
+@contextmanager
+def registry(repo: Repo) -> Iterator[None]:
+    """git reads every worktree's files when it adds or lists one, and dies on one that is half made."""
+    with _REGISTERING, filelock.FileLock(repo.common_dir / "tenet" / "worktrees.lock"):
+        yield
+
+
+def holder(repo: Repo, ref: str) -> Path | None:
+    """The checkout that has this branch checked out, if any."""
+    with registry(repo):
+        listing = repo.git("worktree", "list", "--porcelain", "-z")
+    for block in listing.split("\0\0"):
+        lines = block.split("\0")
+        if f"branch {ref}" in lines and not any(line.startswith("prunable") for line in lines):
+            return Path(lines[0].removeprefix("worktree "))
+    return None
+
+
+def remove_folder(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():  # Package managers such as Go's leave folders that cannot be written to.
+        subprocess.run(["chmod", "-R", "u+rwX", path], capture_output=True, check=False)
+        shutil.rmtree(path, ignore_errors=True)
+
+
+class Worktree:
+    """The folder's name must be unique in the repository, because git names its own files after it."""
+
+    def __init__(self, repo: Repo, path: Path, git_dir: Path | None = None) -> None:
+        self.repo, self.path = repo, path
+        self.git_dir = git_dir or repo.common_dir / "worktrees" / path.name
+
+    def git(self, *args: str, env: dict[str, str] | None = None) -> str:
+        # Spelling out both folders still works after an agent has removed or replaced `.git`.
+        where = (f"--git-dir={self.git_dir}", f"--work-tree={self.path}")
+        return self.repo.git("-C", str(self.path), *where, *args, env=env)
+
+    @property
+    def exists(self) -> bool:
+        return self.path.is_dir() and (self.git_dir / "HEAD").is_file()
+
+    def create(self, commit: str) -> None:
+        """Register it, empty. `switch` fills it."""
+        self.remove()
+        with registry(self.repo):
+            self.repo.git("worktree", "add", "-q", "--detach", "--no-checkout", str(self.path), commit)
+
+    def switch(self, commit: str, tree: str | None = None) -> None:
+        """Put HEAD at `commit` and the files at `tree`, whatever was there."""
+        for lock in self.git_dir.glob("*.lock"):
+            lock.unlink()
+        self.git("checkout", "-q", "--force", "--detach", commit, "--")
+        if tree and tree != self.repo.objects.commit(commit).tree:
+            self.git("read-tree", "--reset", "-u", tree)
+        if (self.path / ".gitmodules").is_file():
+            self._fill_submodules()
+
+    def clean(self, *, ignored_too: bool) -> None:
+        self.git("clean", "-qffdx" if ignored_too else "-qffd")
+
+    def _fill_submodules(self) -> None:
+        """Cloned from the user's own copies where they have them, so that no network is needed."""
+        listing = self.repo.attempt(
+            "config", "-z", "-f", str(self.path / ".gitmodules"), "--get-regexp", r"\.path$"
+        )
+        settings = ["protocol.file.allow=always"]
+        paths = []
+        for entry in filter(None, listing.out.split("\0")):
+            key, _, path = entry.partition("\n")
+            if (self.repo.root / path / ".git").exists():
+                name = key.removesuffix(".path")
+                settings += [f"{name}.url={self.repo.root / path}", f"{name}.active=true"]
+                paths.append(path)
+        if paths:
+            options = [part for setting in settings for part in ("-c", setting)]
+            update = ("submodule", "update", "-q", "--init", "--recursive", "--force", "--")
+            self.repo.git("-C", str(self.path), *options, *update, *paths)
+
+    def snapshot(self, excludes: Path) -> str:
+        """The files as a tree, whether or not they are committed. The worktree's own index is left alone."""
+        with tempfile.TemporaryDirectory(dir=self.git_dir, prefix="snapshot-") as folder:
+            index = Path(folder, "index")
+            if (self.git_dir / "index").is_file():
+                shutil.copy2(self.git_dir / "index", index)  # Its time tells git which entries to distrust.
+            env = {"GIT_INDEX_FILE": str(index)}
+            self.git("-c", f"core.excludesFile={excludes}", "add", "--all", env=env)
+            return self.git("write-tree", env=env)
+
+    def remove(self) -> None:
+        if self.git_dir.exists():
+            with registry(self.repo):
+                remove_folder(self.git_dir)
+        remove_folder(self.path)
+
+
+def write_excludes(repo: Repo, path: Path, extra: str) -> Path:
+    """A file for `core.excludesFile` that holds the user's own patterns and then `extra`."""
+    default = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore")
+    theirs = Path(repo.config.get("core.excludesfile", default)).expanduser()
+    path.write_bytes((theirs.read_bytes() if theirs.is_file() else b"") + b"\n" + extra.encode())
+    return path
