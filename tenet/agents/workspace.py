@@ -1,11 +1,12 @@
 """A folder in which a project's commands are run."""
 
+import contextlib
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tenet.agents import supervisor
+from tenet.agents import ports, supervisor
 from tenet.agents.scope import Scope
 from tenet.agents.supervisor import Command, Finished, LineHandler, Process
 
@@ -32,3 +33,8 @@ class Workspace:
 
     def start(self, line: str, env: Mapping[str, str] | None = None) -> Process:
         return Process(self.shell(line, env=env), self.scope, self.log)
+
+    @contextlib.contextmanager
+    def on_new_port(self) -> Iterator["Workspace"]:
+        with ports.reserve() as port:
+            yield replace(self, port=port)

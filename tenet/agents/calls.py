@@ -1,0 +1,230 @@
+"""Calling the agent that plays a role: choosing it, metering it, and waiting out its provider's trouble."""
+
+import math
+import re
+import shutil
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from tenet.agents.adapter import Dialect, Reply, Request, Trouble
+from tenet.agents.claude import ClaudeDialect
+from tenet.agents.command import CommandDialect
+from tenet.agents.scope import Scope
+from tenet.agents.supervisor import Command, Finished, Process
+from tenet.errors import RunStopped, TenetError
+from tenet.records.config import CONFIG_PATH, Choice, Config
+from tenet.records.spend import Spend
+from tenet.text import duration, one_line
+
+ASKS = 3  # How often an agent is asked before it counts as broken.
+MAX_BACKOFF_SECONDS = 900
+
+T = TypeVar("T")
+_INTERPRETER = re.compile(r"python[\d.]*|node|bun|(ba|z|da)?sh|ruby|perl")
+_DIALECTS: Mapping[str, Callable[[list[str], Request], Dialect]] = {
+    "claude": ClaudeDialect,
+    "command": CommandDialect,
+}
+
+
+class NoAnswer(Exception):
+    """An agent was asked several times, and never gave an answer that could be read."""
+
+
+class Meter(Protocol):
+    def allowance(self) -> tuple[float, float]:
+        """The dollars and seconds that the next call may use. Raises when a budget is spent."""
+
+    def add(self, role: str, spend: Spend, *, final: bool) -> None: ...
+
+
+def _ignore(*_: object) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Errand:
+    """On whose behalf agents and checks run."""
+
+    scope: Scope
+    meter: Meter
+    artifacts: Path  # For screenshots and traces.
+    env: Mapping[str, str] = field(default_factory=dict)
+    log: Callable[[str, str], object] = _ignore  # Who spoke, and what they said.
+
+
+class Call:
+    """One running agent."""
+
+    def __init__(
+        self, dialect: Dialect, request: Request, errand: Errand, limits: tuple[float, float]
+    ) -> None:
+        self._dialect, self._role, self._errand = dialect, request.role, errand
+        self._counted = 0
+        self.on_usage: Callable[[], object] = _ignore
+        place = request.workspace
+        env = {**place.env, **dialect.env, **request.env, "PORT": str(place.port), "TENET_ROLE": request.role}
+        self._started = threading.Event()
+        self.process = Process(
+            Command(dialect.argv, place.path, env, request.prompt, *limits),
+            errand.scope,
+            self._read,
+            lambda line: errand.log(self._role, line),
+        )
+        self._started.set()
+
+    def _read(self, line: str) -> None:
+        progress = self._dialect.read(line)
+        if progress.activity:
+            self._errand.log(self._role, progress.activity)
+        if progress.tokens:
+            self._counted += progress.tokens
+            spend = Spend(tokens=progress.tokens, unpriced_tokens=progress.tokens)
+            self._errand.meter.add(self._role, spend, final=False)
+            self.on_usage()
+        if progress.hopeless:
+            self._started.wait()
+            self.process.stop("exited")
+
+    def finish(self) -> Reply:
+        """Wait for the end. What was used is metered even if the call was cancelled."""
+        finished = self.process.finished.result()
+        reply = self._dialect.reply(finished)
+        uncounted = reply.tokens - self._counted
+        spend = Spend(
+            dollars=reply.dollars or 0,
+            tokens=uncounted,
+            unpriced_tokens=uncounted if reply.dollars is None else -self._counted,
+            seconds=finished.seconds,
+            calls=1,
+        )
+        self._errand.meter.add(self._role, spend, final=True)
+        if reply.trouble and reply.trouble.kind == "access":
+            return reply
+        return replace(reply, trouble=_interruption(finished) or reply.trouble)
+
+
+def _interruption(finished: Finished) -> Trouble | None:
+    if finished.ending == "unstarted":
+        return Trouble("access", f"{finished.outcome}: {finished.stderr}")
+    if finished.ending in ("timeout", "silent"):
+        return Trouble("timeout" if finished.ending == "timeout" else "stall", finished.outcome)
+    # A shell, and Claude Code itself, report a signal as 128 plus its number.
+    if finished.ending == "stopped" or finished.code in (-9, -15, -2, -1, 137, 143):
+        return Trouble("killed", "was killed")
+    return None
+
+
+class Agents:
+    def __init__(self, config: Config, root: Path, announce: Callable[[str], object] = _ignore) -> None:
+        self._config, self._root, self._announce = config, root, announce
+        self._lock = threading.Lock()
+        self._resting: dict[Choice, float] = {}  # Until when, by the wall clock: a reset is a time of day.
+        self._strikes: dict[Choice, int] = {}
+
+    def program(self, agent: str) -> list[str]:
+        """A relative path is taken from the user's checkout, since an author could rewrite a worktree's."""
+        spec = self._config.agent(agent)
+        program, *arguments = spec.command or (spec.kind,)
+        if "/" in program:
+            program = str(self._root / Path(program).expanduser())
+        if arguments and _INTERPRETER.fullmatch(Path(program).name) and _is_file(self._root / arguments[0]):
+            arguments[0] = str(self._root / arguments[0])
+        return [program, *arguments]
+
+    def require(self, roles: Iterable[str]) -> None:
+        for role in roles:
+            agent = self._config.role(role).agent
+            if not shutil.which(program := self.program(agent)[0]):
+                how = " with `npm install -g @anthropic-ai/claude-code`" if program == "claude" else ""
+                raise TenetError(
+                    f"The {role} is `{agent}`, but `{program}` is not installed or not executable.",
+                    hint=f"Install it{how}, or change `roles` in {CONFIG_PATH}.",
+                )
+
+    def runs_code(self, role: str) -> bool:
+        """Whether, as a critic, it may run the project and so needs `setup`."""
+        return any(self._config.agent(choice.agent).kind == "command" for choice in self._choices(role))
+
+    def _choices(self, role: str, stronger: bool = False) -> list[Choice]:
+        settings = self._config.role(role)
+        first = Choice(agent=settings.agent, model=(stronger and settings.stronger) or settings.model)
+        return [first, *(Choice(agent=c.agent or first.agent, model=c.model) for c in settings.fallback)]
+
+    def choose(self, role: str, errand: Errand, *, stronger: bool = False) -> Choice:
+        """The role's first agent that is not resting, waiting for one if need be."""
+        choices = self._choices(role, stronger)
+        while True:
+            now = time.time()
+            waits = [self._resting.get(choice, 0) - now for choice in choices]
+            if min(waits) <= 0:
+                return next(choice for choice, wait in zip(choices, waits, strict=True) if wait <= 0)
+            errand.log(role, f"waiting {duration(min(waits))} for {choices[0]}")
+            errand.scope.sleep(min(*waits, 300))  # A sleeping laptop stops this timer, but not the clock.
+
+    def start(self, choice: Choice, request: Request, errand: Errand) -> Call:
+        dollars, seconds = errand.meter.allowance()
+        limits = self._config.limits
+        minutes = limits.author_minutes if request.role == "author" else limits.critic_minutes
+        request = replace(request, model=choice.model, dollars=dollars if math.isfinite(dollars) else 0)
+        dialect = _DIALECTS[self._config.agent(choice.agent).kind](self.program(choice.agent), request)
+        return Call(dialect, request, errand, (min(minutes * 60, seconds), limits.silence_minutes * 60))
+
+    def absorb(self, choice: Choice, trouble: Trouble | None) -> bool:
+        """Deal with trouble that is the provider's and not the work's. True means: call again."""
+        if trouble and trouble.kind == "access":
+            raise RunStopped(
+                f"The agent {choice} cannot work: {one_line(trouble.detail, 400)}",
+                hint="Check its login, key, credit and model name, then run the same command again.",
+            )
+        with self._lock:
+            if trouble is None or trouble.kind not in ("limit", "outage"):
+                self._strikes.pop(choice, None)
+                return trouble is not None and trouble.kind == "share"
+            now = time.time()
+            if self._resting.get(choice, 0) <= now:  # Calls that fail together count once.
+                strikes = self._strikes[choice] = self._strikes.get(choice, 0) + 1
+                backoff = self._config.limits.backoff_seconds * 2 ** min(strikes - 1, 20)
+                wait = trouble.until - now if trouble.until and trouble.until > now else 0
+                wait = wait or min(backoff, MAX_BACKOFF_SECONDS)
+                self._resting[choice] = now + wait
+                what = "hit a limit" if trouble.kind == "limit" else "is unavailable"
+                self._announce(f"{choice} {what} and rests for {duration(wait)}: {one_line(trouble.detail)}")
+        return True
+
+    def ask(
+        self, request: Request, errand: Errand, read: Callable[[str], T], again: Callable[[str], str]
+    ) -> T:
+        """An answer that `read` accepts. If it raises ValueError, `again` words that for the agent."""
+        asked, current = 0, request
+        while True:
+            choice = self.choose(request.role, errand)
+            reply = self.start(choice, current, errand).finish()
+            errand.scope.check()
+            if self.absorb(choice, reply.trouble):
+                continue
+            if reply.trouble:
+                problem = reply.trouble.detail
+            else:
+                try:
+                    if not reply.answer:
+                        raise ValueError(f"it holds no JSON object: {one_line(reply.text) or '(nothing)'}")
+                    return read(reply.answer)
+                except (ValueError, RecursionError) as error:
+                    problem = f"gave an answer that could not be used: {error}"
+                    current = replace(request, prompt=f"{request.prompt}\n\n{again(str(error))}")
+            errand.log(request.role, problem)
+            if (asked := asked + 1) == ASKS:
+                errand.meter.allowance()
+                raise NoAnswer(f"The {request.role} was asked {ASKS} times; the last time it {problem}")
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # An argument such as a script's text is too long for a file name.
+        return False
