@@ -1,0 +1,89 @@
+"""What the model critics are given about one change."""
+
+import contextlib
+import dataclasses
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from tenet.agents.calls import Errand
+from tenet.agents.workspace import Workspace
+from tenet.gate import diff
+from tenet.gate.change import Change
+from tenet.gate.checks import Checks
+from tenet.gate.verdicts import Panel, bounded
+from tenet.git.repo import Repo
+from tenet.records.settings import Settings
+from tenet.records.verdict import Opinion
+
+
+class Critics:
+    def __init__(
+        self, settings: Settings, panel: Panel | None, repo: Repo, change: Change, errand: Errand
+    ) -> None:
+        self._settings, self._panel, self._change, self._errand = settings, panel, change, errand
+        before = repo.objects.code(change.base)
+        self.parts = diff.split(repo.patch(before, change.code), settings.config.limits.prompt_characters)
+        self._facts = {
+            "job": change.job,
+            "spec": change.spec,
+            "steers": change.directives,
+            "files": diff.listing(repo, before, change.code),
+            "earlier": change.earlier,
+            "overruled": change.overruled,
+            "parts": len(self.parts),
+            "evidence": None,
+            "url": "",
+        }
+
+    def ask(
+        self, role: str, workspace: Workspace, template: str = "", tools: Sequence[str] = (), **facts: object
+    ) -> Opinion:
+        """One call for each part of the diff."""
+        assert self._panel
+        facts = {**self._facts, **facts, "role": role}
+        if custom := self._settings.critics.get(role):
+            facts |= {"instructions": custom.body, "spec": self._change.spec if custom.spec else None}
+        name = f"prompts/{template or ('custom-critic' if custom else role)}.md"
+        answers = []
+        for number, part in enumerate(self.parts, 1):
+            prompt = self._panel.prompts.render(name, **facts, part=number, diff=part)
+            answers.append(self._panel.opinion(role, prompt, workspace, self._errand, tools))
+        criteria = tuple(dict.fromkeys(criterion for answer in answers for criterion in answer.criteria))
+        answered = re.findall(r"\w+(?:[.-]\w+)*", " ".join(c.criterion for c in criteria).upper())
+        skipped = [r for r in self._change.job.covers if role == "code-critic" and r.upper() not in answered]
+        return Opinion(
+            source=role,
+            findings=bounded([finding for answer in answers for finding in answer.findings]),
+            criteria=criteria,
+            unmeasured=(f"The critic did not answer for {', '.join(skipped)}.",) if skipped else (),
+            scenarios=answers[0].scenarios,
+        )
+
+    def explore(self, workspace: Workspace, scenarios: Opinion, checks: Checks) -> Opinion:
+        """The e2e critic, with the product running and a browser to use it with."""
+        from tenet.gate.e2e import ProductDown, browser_tools, serving
+
+        url, tools, unmeasured = "", [], []
+        with contextlib.ExitStack() as stack:
+            if serve := self._settings.config.serve:
+                try:
+                    elsewhere = stack.enter_context(workspace.on_new_port())  # The critic's $PORT stays free.
+                    url = stack.enter_context(serving(elsewhere, serve)).url
+                except ProductDown as down:
+                    # Early jobs come before there is a product. A critic can tell; scenarios are strict.
+                    unmeasured.append(f"The product did not start, so nobody used it. {down}")
+            if url and checks.browser:
+                tools = browser_tools(url, checks.browser, self._errand.artifacts)
+            elif url:
+                unmeasured.append("No browser is installed, so the e2e critic could not look at pages.")
+            opinion = self.ask(
+                "e2e-critic",
+                dataclasses.replace(workspace, env={**workspace.env, "TENET_URL": url}),
+                tools=tools,
+                evidence=replace(scenarios, unmeasured=(*scenarios.unmeasured, *unmeasured)),
+                url=url,
+                browser=bool(tools),
+            )
+        return replace(opinion, unmeasured=tuple(unmeasured))
