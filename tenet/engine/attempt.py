@@ -1,0 +1,208 @@
+"""One job's standing with the gate: what is asked of it now, and its trips through."""
+
+import dataclasses
+import shutil
+import time
+from typing import Any
+
+from msgspec.structs import replace
+
+from tenet.agents.calls import Errand
+from tenet.agents.scope import Scope
+from tenet.engine import transitions
+from tenet.engine.budget import Account
+from tenet.engine.desk import Desk
+from tenet.engine.run import Run
+from tenet.engine.status import Activity, State
+from tenet.errors import RunStopped, TenetError
+from tenet.gate.change import Change
+from tenet.gate.gate import TEST_EVIDENCE
+from tenet.git.repo import GitFailed
+from tenet.records import document
+from tenet.records.job import Job
+from tenet.records.review import Hold, Outbox, Review, Round
+from tenet.records.spend import Spend, total
+from tenet.records.steer import Steer
+from tenet.records.verdict import Opinion, blocker
+from tenet.text import count, one_line, plain, shorten, timestamp
+
+MIN_FREE_BYTES = 20 << 20
+WORTH_A_CHECKPOINT = 2  # Seconds. An opinion that came quicker is saved with the rest of its round.
+
+
+class Attempts:
+    def __init__(self, run: Run, job_id: str, scope: Scope) -> None:
+        self.run, self.id, self.scope = run, job_id, scope
+        self.ledger = run.ledgers.open(job_id, run.branch.tip)
+        self.desk = Desk(run.gate.bench, run.ledgers, job_id)
+        self.account = Account(
+            run.purse, self._charge, lambda: total(self.review.spend.values()), scope.cancel
+        )
+        self.activity = Activity(
+            "reviewing" if self.review.stage == "submitted" else "running", "", time.time()
+        )
+
+    @property
+    def job(self) -> Job:
+        return self.run.branch.jobs[self.id]
+
+    @property
+    def review(self) -> Review:
+        return self.ledger.review
+
+    @property
+    def errand(self) -> Errand:
+        errand = self.run.errand(self.scope, self.id, self.account)
+        env = {**errand.env, "TENET_ATTEMPT": str(self.review.attempt)}
+        return dataclasses.replace(errand, env=env, log=self._log)
+
+    def _log(self, speaker: str, text: str) -> None:
+        self.run.logs.write(self.id, speaker, text)
+        if text.strip():
+            self.activity = replace(self.activity, doing=f"{speaker}: {one_line(text[:400], 160)}")
+
+    def _charge(self, role: str, spend: Spend, final: bool) -> None:
+        self.ledger.charge(role, spend)
+        if final and spend.dollars:
+            self.ledger.save()
+
+    def enter(self, state: State, doing: str = "") -> None:
+        self.activity = Activity(state, doing, time.time())
+
+    def steers(self) -> list[Steer]:
+        """Those that reach this job, retired ones included."""
+        objects, touched = self.run.repo.objects, []
+        if self.run.steering.routes_by_path:
+            touched = [
+                path for path, _, _ in objects.differences(objects.code(self.review.base), self.ledger.code)
+            ]
+        return self.run.steering.reaching(self.job, touched)
+
+    def change(self) -> Change:
+        review, job = self.review, self.job
+        failure = review.last_failure
+        judged = [o for o in failure.opinions if o.source.endswith("-critic")] if failure else []
+        change = Change(
+            base=review.base,
+            code=self.ledger.code,
+            job=job,
+            spec=self.run.spec_for(job.covers),
+            directives=[steer for steer in self.steers() if steer.binds],
+            scenarios=self.run.due(self.id, review.base),
+            forbidden=self.run.plan.harness.forbidden,
+            conflicts=review.conflicts,
+            rulings=review.rulings,
+        )
+        earlier = [f for opinion in judged for f in opinion.blockers if f not in change.overruled]
+        return dataclasses.replace(change, earlier=earlier)
+
+    @property
+    def has_passed(self) -> bool:
+        return transitions.has_passed(self.review, self.run.gate.key(self.change()))
+
+    def hold(self, hold: Hold) -> None:
+        self.ledger.save(hold=hold)
+        self.run.report(self.id, "asks" if hold.kind == "question" else "blocked", hold.reason)
+
+    def submit(self) -> None:
+        """The author has finished: take its files and its outbox."""
+        self.ledger.note(lambda review: replace(review, notices=()))
+        outbox = self._read_outbox()
+        fields: dict[str, Any] = {
+            "stage": "writing" if outbox.question else "submitted",
+            "notes": shorten(plain(outbox.body), 4000) or self.review.notes,
+            "lessons": tuple(dict.fromkeys([*self.review.lessons, *map(one_line, outbox.lessons)]))[-20:],
+            "disputes": outbox.disputes[:10],
+            "question": shorten(plain(outbox.question), 4000) or self.review.question,
+        }
+        try:
+            self.desk.checkpoint(self.ledger, **fields)
+        except GitFailed as error:
+            self.fail(f"Tenet could not read the worktree. {error}")
+            return
+        if outbox.question:
+            self.hold(Hold(kind="question", reason=one_line(outbox.question, 600), at=timestamp()))
+        if self.desk.outbox.is_file():
+            self.desk.outbox.unlink()
+
+    def _read_outbox(self) -> Outbox:
+        try:
+            if self.desk.outbox.is_file():
+                return document.parse(Outbox, document.read_bytes(self.desk.outbox), "Your outbox")
+        except TenetError as error:
+            notice = f"{error} {error.hint} All of it was ignored."
+            self.ledger.note(lambda review: transitions.noticing(review, notice))
+        return Outbox()
+
+    def fail(self, problem: str) -> None:
+        """An attempt that never got as far as the gate."""
+        opinion = Opinion(source="author", findings=(blocker(problem, "harness"),))
+        self._record(self._round(self.run.gate.key(self.change()), (opinion,)), [])
+
+    def judge(self) -> None:
+        self.enter("reviewing")
+        self.run.report(self.id, "reviewing", "")
+        self._settle_disputes()
+        change = self.change()
+        key, began = self.run.gate.key(change), time.monotonic()
+
+        def add(review: Review, opinion: Opinion) -> Review:
+            so_far = review.unfinished.opinions if review.unfinished and review.unfinished.key == key else ()
+            return replace(review, unfinished=self._round(key, (*so_far, opinion)))
+
+        def keep(opinion: Opinion) -> None:
+            self.ledger.note(lambda review: add(review, opinion))
+            if time.monotonic() - began > WORTH_A_CHECKPOINT:
+                self.ledger.save()
+
+        opinions = self.run.gate.judge(change, self.errand, transitions.paid_for(self.review, key), keep)
+        self._record(self._round(key, opinions), list(change.directives))
+
+    def _round(self, key: str, opinions: tuple[Opinion, ...]) -> Round:
+        review, code = self.review, self.ledger.code
+        return Round(
+            attempt=review.attempt,
+            at=timestamp(),
+            key=key,
+            code=code,
+            author=review.author,
+            opinions=opinions,
+        )
+
+    def _record(self, round_: Round, directives: list[Steer]) -> None:
+        if not round_.passed and shutil.disk_usage(self.run.gate.bench.folder).free < MIN_FREE_BYTES:
+            raise RunStopped("The disk is full.", hint="Free some space, then run the same command again.")
+        round_, limit = self.run.ledgers.redactor.record(round_), self.run.config.max_attempts
+        self.ledger.update(lambda review: transitions.after_round(review, round_, limit, directives))
+        for finding in round_.blockers:
+            self._log("finding", str(finding))
+        if not round_.passed:
+            first = next(opinion for opinion in round_.opinions if not opinion.passed)
+            more = f" (and {count(len(round_.blockers) - 1, 'more finding')})" * (len(round_.blockers) > 1)
+            self.run.report(self.id, "rejected", f"{first.source}: {one_line(str(first.blockers[0]))}{more}")
+        if self.review.hold:
+            self.run.report(self.id, "blocked", self.review.hold.reason)
+
+    def _settle_disputes(self) -> None:
+        failure = self.review.last_failure
+        disputable = {
+            finding.id: (opinion.source, finding)
+            for opinion in (failure.opinions if failure else ())
+            if opinion.source == TEST_EVIDENCE or opinion.source.endswith("-critic")
+            for finding in opinion.blockers
+        }
+        while self.review.disputes:
+            dispute, rulings = self.review.disputes[0], self.review.rulings
+            name = dispute.finding.strip("[] ").lower()
+            if name in disputable and all(ruling.finding.id != name for ruling in rulings):
+                reason = shorten(plain(dispute.reason), 2000)
+                ruling = self.run.gate.rule(self.change(), *disputable[name], reason, self.errand)
+                rulings += (ruling,)
+                notice = (
+                    f"Finding {name} was {'overruled' if ruling.overruled else 'upheld'}. {ruling.because}"
+                )
+                self.run.report(self.id, "disputed", notice)
+            else:
+                notice = f"`{one_line(name, 40)}` is not open to dispute. Only critics' findings are, once."
+            noticed = transitions.noticing(self.review, notice.strip())
+            self.ledger.save(disputes=self.review.disputes[1:], rulings=rulings, notices=noticed.notices)

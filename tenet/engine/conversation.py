@@ -1,0 +1,175 @@
+"""One run of an author's process, and the hooks that call in while it lives."""
+
+import contextlib
+import queue
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from tenet.agents.adapter import Reply, Request, Session
+from tenet.agents.calls import Call
+from tenet.agents.workspace import Workspace
+from tenet.engine import briefing, live, transitions
+from tenet.engine.attempt import Attempts
+from tenet.engine.slots import Slot
+from tenet.records.config import Choice
+from tenet.records.steer import Receipt, Steer
+from tenet.text import timestamp
+
+CHECKPOINT_SECONDS = 10
+HOOK_CHARACTERS = 9000  # Past 10,000, Claude Code gives the model a file's path in place of the text.
+
+
+@dataclass
+class Memory:
+    """What an author would still know if its conversation were resumed."""
+
+    choice: Choice
+    escalation: int
+    task: str
+    session: Session | None = None
+    seen: dict[str, str] = field(default_factory=dict)  # The version of each steer that it has.
+
+
+class Conversation:
+    def __init__(self, attempts: Attempts, slot: Slot, memory: Memory) -> None:
+        self._attempts, self._slot, self._memory = attempts, slot, memory
+        self._mail: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
+        self._waiting: list[Future[dict[str, str]]] = []
+        self._checkpoint_due: float | None = None
+        self._checkpointed = -float(CHECKPOINT_SECONDS)
+        self.settled = False  # The Stop hook has had the work judged, and let the author go.
+
+    def hold(self, workspace: Workspace) -> Reply:
+        attempts, memory, run = self._attempts, self._memory, self._attempts.run
+        if memory.session is None:
+            memory.seen.clear()
+        compose = briefing.next_prompt if memory.session else briefing.first_prompt
+        prompt = compose(attempts, self._deliver("prompt"))
+        with self._listening() as token:
+            errand = attempts.errand
+            env = {
+                **errand.env,
+                "TENET_OUTBOX": str(attempts.desk.outbox),
+                "TENET_SOCKET": str(live.socket_path(run.repo, run.name)),
+                "TENET_CONVERSATION": token,
+            }
+            request = Request("author", prompt, workspace, session=memory.session, env=env)
+            call = self._call = run.panel.agents.start(memory.choice, request, errand)
+            try:
+                self._attend(call)
+            finally:
+                call.process.stop()
+                reply = call.finish()
+                memory.session = reply.session
+        attempts.scope.check()
+        return reply
+
+    def _attend(self, call: Call) -> None:
+        call.on_usage = lambda: self._mail.put(self._stirred)
+        call.process.finished.add_done_callback(lambda _: self._mail.put(None))
+        while True:
+            due = self._checkpoint_due
+            if due is not None and due <= time.monotonic():
+                self._checkpoint()
+                continue
+            with contextlib.suppress(queue.Empty):
+                letter = self._mail.get(timeout=None if due is None else max(due - time.monotonic(), 0))
+                if letter is None:
+                    return
+                letter()
+
+    def _stirred(self) -> None:
+        if self._checkpoint_due is None:
+            self._checkpoint_due = self._checkpointed + CHECKPOINT_SECONDS
+
+    def _checkpoint(self) -> None:
+        self._checkpoint_due, self._checkpointed = None, time.monotonic()
+        self._attempts.desk.checkpoint(self._attempts.ledger, strict=False)
+
+    @contextlib.contextmanager
+    def _listening(self) -> Iterator[str]:
+        def handle(request: dict[str, Any]) -> dict[str, str]:
+            answer: Future[dict[str, str]] = Future()
+            self._waiting.append(answer)
+            if token not in conversations:
+                return {}
+            self._mail.put(lambda: answer.set_result(self._on_hook(request)))
+            try:
+                return answer.result()
+            finally:
+                self._waiting.remove(answer)
+
+        conversations, token = self._attempts.run.conversations, secrets.token_hex(16)
+        conversations[token] = handle
+        try:
+            yield token
+        finally:
+            del conversations[token]
+            for answer in self._waiting.copy():
+                if not answer.done():
+                    answer.set_result({})
+
+    def _on_hook(self, request: dict[str, Any]) -> dict[str, str]:
+        if self.settled:
+            return {}
+        if request.get("event") == "Stop":
+            return self._on_stop()
+        if request.get("source") == "compact":
+            self._memory.seen.clear()
+        elif request.get("event") != "SessionStart":
+            self._stirred()
+        steers = self._news()
+        return {"context": briefing.steer_prompt(self._attempts, steers)} if steers else {}
+
+    def _on_stop(self) -> dict[str, str]:
+        attempts = self._attempts
+        if steers := self._news():
+            return {"block": briefing.steer_prompt(attempts, steers)}
+        with self._call.process.held():
+            attempts.submit()
+            self._slot.give()
+            if attempts.review.stage == "submitted":
+                attempts.judge()
+            review = attempts.review
+            escalation = transitions.escalation(review, attempts.run.config.max_attempts)
+            if review.stage == "writing" and not review.hold and escalation == self._memory.escalation:
+                findings = briefing.next_prompt(attempts, [])
+                # Longer findings reach the same conversation as a prompt, once it is resumed.
+                if len(findings) <= HOOK_CHARACTERS:
+                    self._slot.take(attempts)
+                    attempts.run.report(
+                        attempts.id, "running", f"attempt {review.attempt}, with the findings"
+                    )
+                    return {"block": findings}
+        self.settled = True
+        return {}
+
+    def _news(self) -> list[Steer]:
+        steering = self._attempts.run.steering
+        steering.scan()
+        if any(steer.paths and steer.id not in self._memory.seen for steer in steering.in_force()):
+            self._checkpoint()  # To learn which paths the job has touched by now.
+        return self._deliver("hook")
+
+    def _deliver(self, via: Literal["prompt", "hook"]) -> list[Steer]:
+        """Steers that the author lacks, and withdrawals of those it has. What does not fit comes later."""
+        seen, steers, room = self._memory.seen, list[Steer](), HOOK_CHARACTERS - 300
+        for steer in self._attempts.steers():
+            if steer.id not in seen if steer.retired else seen.get(steer.id) == steer.key:
+                continue
+            room -= len(steer.body) + 300
+            if via == "hook" and steers and room < 0:
+                break
+            steers.append(steer)
+            if steer.retired:
+                del seen[steer.id]
+            else:
+                seen[steer.id] = steer.key
+        if fresh := [steer for steer in steers if not steer.retired]:
+            receipts = [Receipt(steer=s.id, key=s.key, delivered=timestamp(), via=via) for s in fresh]
+            self._attempts.ledger.update(lambda review: transitions.after_delivery(review, receipts))
+        return steers

@@ -1,0 +1,141 @@
+"""An author's worktree: making it, trusting it after a crash, and reading the work out of it."""
+
+import uuid
+
+import msgspec
+from msgspec.structs import replace
+
+from tenet.agents.workspace import Workspace
+from tenet.engine.ledger import Ledger, Ledgers
+from tenet.engine.transitions import noticing
+from tenet.gate.bench import Bench, Failed
+from tenet.git.objects import RECORDS, Entry
+from tenet.git.repo import GitFailed
+
+OUTBOX = ".tenet/local/outbox.md"
+
+
+class _Marker(msgspec.Struct, frozen=True):
+    """Written once a worktree is ready, so a half-made one is never taken for an author's work."""
+
+    name: str
+    base: str
+    leftovers: dict[str, tuple[Entry | None, Entry | None]]  # What `setup` changed: before and after.
+
+
+class Desk:
+    def __init__(self, bench: Bench, ledgers: Ledgers, job: str) -> None:
+        self._bench, self._ledgers, self._job = bench, ledgers, job
+        self._objects = bench.repo.objects
+        self.worktree = bench.worktree(f"job-{job}")
+        self.outbox = self.worktree.path / OUTBOX
+        self._marker_path = self.worktree.git_dir / "tenet-ready"
+
+    def _marker(self) -> _Marker | None:
+        try:
+            marker = msgspec.json.decode(self._marker_path.read_bytes(), type=_Marker)
+        except (OSError, msgspec.DecodeError):
+            return None
+        return marker if self.worktree.exists else None
+
+    def _is_current(self, ledger: Ledger) -> bool:
+        marker = self._marker()
+        return marker is not None and marker.name == ledger.review.worktree
+
+    def open(self, ledger: Ledger, workspace: Workspace) -> None:
+        """Files on disk win over the checkpoint, unless the job has since moved on without this worktree."""
+        if self._is_current(ledger):
+            (self.worktree.git_dir / "index.lock").unlink(missing_ok=True)  # Left by a killed author.
+            self.checkpoint(ledger, strict=False)
+        else:
+            self._keep_unsaved(ledger.code)
+            self._build(ledger, workspace)
+        self.outbox.parent.mkdir(parents=True, exist_ok=True)
+
+    def _build(self, ledger: Ledger, workspace: Workspace) -> None:
+        self._marker_path.unlink(missing_ok=True)
+        base, name = ledger.review.base, uuid.uuid4().hex[:12]
+        ledger.save(worktree=name)
+        tree = self._objects.with_records(ledger.code, base)
+        reused = self.worktree.exists and (self.worktree.path / ".git").is_file()
+        if not reused:
+            self.worktree.create(base)
+        self.worktree.switch(base, tree)
+        if reused:
+            self.worktree.clean(ignored_too=False)
+        try:
+            self._bench.set_up(workspace)
+        except Failed as failed:
+            problem = f"This worktree is not set up, and the gate needs that to work. {failed}"
+            ledger.update(lambda review: noticing(review, problem))
+        after = self.worktree.snapshot(self._bench.excludes) if self._bench.config.setup else tree
+        leftovers = {path: (old, new) for path, old, new in self._objects.differences(tree, after)}
+        self._marker_path.write_bytes(msgspec.json.encode(_Marker(name, base, leftovers)))
+
+    def _read(self, marker: _Marker) -> tuple[str, list[str]]:
+        """The code on disk, and the records that were changed beside it."""
+        objects, base = self._objects, self._objects.commit(marker.base).tree
+        tree = self.worktree.snapshot(self._bench.excludes)
+        undo = {
+            path: old for path, (old, new) in marker.leftovers.items() if objects.entry(tree, path) == new
+        }
+        tree = objects.edit(tree, undo | {path: objects.entry(base, path) for path in self._bench.copied})
+        code = objects.edit(tree, {RECORDS: None})
+        return code, [
+            path for path, _, _ in objects.differences(objects.with_records(code, marker.base), tree)
+        ]
+
+    def checkpoint(self, ledger: Ledger, *, strict: bool = True, **fields: object) -> None:
+        """Save what is on disk, with `fields`. Only `strict` raises if git cannot read the files."""
+        code, dropped = ledger.code, list[str]()
+        marker = self._marker()
+        try:
+            if marker and marker.name == ledger.review.worktree:
+                code, dropped = self._read(marker)
+        except GitFailed:
+            if strict:
+                raise
+        notices = [f"Changes under .tenet/ are dropped, so these have no effect: {', '.join(dropped[:10])}."]
+        ledger.update(lambda review: noticing(replace(review, **fields), *notices[: len(dropped)]), code)
+
+    def rebase(self, ledger: Ledger, tip: str, why: str) -> None:
+        """Merge the run's tip into the work, conflict markers and all. The next `open` lays it out."""
+        self.checkpoint(ledger, strict=False)
+        repo, base = self._bench.repo, ledger.review.base
+        ours = repo.commit(self._objects.with_records(ledger.code, base), [base], "Work")
+        tree, conflicts = repo.merge(ours, tip)
+        if conflicts:
+            why += (
+                f" These files conflict: {', '.join(conflicts)}. Resolve each so that both changes work. In"
+                " conflict markers, the upper side is yours and the lower side has landed."
+            )
+        self._marker_path.unlink(missing_ok=True)
+        fields = {"base": tip, "stage": "writing", "worktree": ""}
+        ledger.update(
+            lambda review: noticing(
+                replace(review, conflicts=tuple(dict.fromkeys([*review.conflicts, *conflicts])), **fields),
+                why,
+            ),
+            self._objects.edit(tree, {RECORDS: None}),
+        )
+
+    def _keep_unsaved(self, saved: str | None) -> str | None:
+        if (marker := self._marker()) is None:
+            return None
+        code, _ = self._read(marker)
+        if code in (saved, self._objects.code(marker.base)):
+            return None
+        tree = self._objects.with_records(code, marker.base)
+        return self._ledgers.keep(
+            self._job, self._bench.repo.commit(tree, [marker.base], f"Unsaved {self._job}")
+        )
+
+    def remove(self, saved: str | None) -> str | None:
+        """Files that differ from the `saved` code go under a ref first, which is returned."""
+        try:
+            ref = self._keep_unsaved(saved)
+        except GitFailed:
+            return str(self.worktree.path)
+        self._marker_path.unlink(missing_ok=True)
+        self.worktree.remove()
+        return ref

@@ -1,0 +1,82 @@
+"""The DAG of jobs: whether it is sound, and in what order to work through it. No clock, disk or git."""
+
+import heapq
+from collections.abc import Collection, Mapping
+
+import networkx
+
+from tenet.errors import TenetError, suggest
+from tenet.records.job import Job
+from tenet.records.plan import Plan
+
+
+def _graph(jobs: Mapping[str, Job]) -> "networkx.DiGraph[str]":
+    graph: networkx.DiGraph[str] = networkx.DiGraph()
+    graph.add_nodes_from(jobs)
+    graph.add_edges_from((need, job.id) for job in jobs.values() for need in job.needs if need in jobs)
+    return graph
+
+
+def validate(plan: Plan) -> None:
+    for job in plan.jobs.values():
+        source = f"{plan.folder}/jobs/{job.id}.md"
+        for need in job.needs:
+            if need == job.id:
+                raise TenetError(f"{source}: `{need}` needs itself.", hint="Remove it from `needs`.")
+            if need not in plan.jobs:
+                raise TenetError(f"{source} needs `{need}`, an unknown job.", hint=suggest(need, plan.jobs))
+    covered = {name: job.id for job in plan.jobs.values() if job.state == "waiting" for name in job.covers}
+    defined = set(plan.spec.requirements())
+    for name, job_id in covered.items():
+        if name.upper() not in defined and not plan.spec.mentions(name):
+            raise TenetError(
+                f"{plan.folder}/jobs/{job_id}.md covers `{name}`, which is not in spec.md.",
+                hint=suggest(name, defined) if defined else f"Add a line such as `- {name}: ...` to spec.md.",
+            )
+    for name, scenario in plan.scenarios.items():
+        for job_id in scenario.jobs:
+            if job_id not in plan.jobs:
+                raise TenetError(
+                    f"{plan.folder}/scenarios/{name}.md names `{job_id}`, an unknown job.",
+                    hint=suggest(job_id, plan.jobs),
+                )
+    graph = _graph(plan.jobs)
+    if not networkx.is_directed_acyclic_graph(graph):
+        knot = next(part for part in networkx.strongly_connected_components(graph) if len(part) > 1)
+        cycle = [job for job, _ in networkx.find_cycle(graph.subgraph(knot).reverse(), min(knot))]
+        raise TenetError(
+            f"{plan.folder}/jobs/{cycle[0]}.md is in a cycle: {' needs '.join([*cycle, cycle[0]])}.",
+            hint="Remove one of those `needs`.",
+        )
+
+
+def longest_chain(jobs: Mapping[str, Job]) -> list[str]:
+    return list(networkx.dag_longest_path(_graph(jobs)))
+
+
+class Schedule:
+    """Hands out jobs whose needs have all landed, the longest remaining chain first."""
+
+    def __init__(self, jobs: Mapping[str, Job], landed: Collection[str]) -> None:
+        self._graph = _graph({name: job for name, job in jobs.items() if name not in landed})
+        self.rank: dict[str, int] = {}
+        for job in reversed(list(networkx.topological_sort(self._graph))):
+            self.rank[job] = 1 + max((self.rank[later] for later in self._graph.successors(job)), default=0)
+        self._ready: list[tuple[int, int, str]] = []
+        for job in self._graph:
+            self.offer(job)
+
+    def offer(self, job: str) -> None:
+        """Queue a job, if it waits for no other."""
+        if job in self._graph and not self._graph.in_degree(job):
+            heapq.heappush(self._ready, (-self.rank[job], -self._graph.out_degree(job), job))
+
+    def take(self) -> str | None:
+        return heapq.heappop(self._ready)[2] if self._ready else None
+
+    def landed(self, job: str) -> None:
+        if job in self._graph:
+            dependents = list(self._graph.successors(job))
+            self._graph.remove_node(job)
+            for dependent in dependents:
+                self.offer(dependent)

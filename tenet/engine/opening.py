@@ -1,0 +1,212 @@
+"""Opening a run: taking its lock, clearing up after a crash, and bringing its plan up to date."""
+
+import contextlib
+import dataclasses
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tenet.agents import supervisor
+from tenet.agents.calls import Agents
+from tenet.agents.keeper import MARK
+from tenet.agents.scope import Scope
+from tenet.engine import graph, live, store
+from tenet.engine.branch import RunBranch, Update, require_sealed
+from tenet.engine.budget import Purse
+from tenet.engine.inbox import Inbox
+from tenet.engine.ledger import Ledgers
+from tenet.engine.logs import Logs
+from tenet.engine.run import Report, Run
+from tenet.engine.steering import Steering
+from tenet.engine.tidying import clear_away
+from tenet.errors import RunStopped, TenetError
+from tenet.gate.bench import Bench
+from tenet.gate.gate import Gate
+from tenet.gate.verdicts import Panel
+from tenet.git.repo import Repo
+from tenet.places import state_home
+from tenet.prompts import Prompts
+from tenet.records import document
+from tenet.records.config import CRITICS
+from tenet.records.plan import Plan, assemble
+from tenet.records.redact import Redactor
+from tenet.records.run import RunRecord, job_ref, run_ref
+from tenet.records.settings import Settings
+from tenet.records.spend import total
+from tenet.records.steer import INBOX
+from tenet.text import count, digest, timestamp
+
+
+@dataclass(frozen=True)
+class Held:
+    """A run's records, under its lock."""
+
+    branch: RunBranch
+    ledgers: Ledgers
+    steering: Steering
+    stored: store.StoredRun
+
+
+def make_redactor(repo: Repo, copied: tuple[str, ...]) -> Redactor:
+    root = re.escape(str(repo.root))
+    folders = {
+        rf"{re.escape(str(state_home()))}/worktrees/[\w-]+/[\w.+-]+": ".",
+        rf"{root}/\.tenet/local": "$TENET_CHECKOUT/.tenet/local",
+        root: ".",
+    }
+    if len(Path.home().parts) > 1:
+        folders[re.escape(str(Path.home()))] = "~"
+    files = [path for pattern in (*copied, ".env") for path in repo.root.glob(pattern) if path.is_file()]
+    return Redactor(os.environ, files, folders)
+
+
+@contextlib.contextmanager
+def holding(repo: Repo, name: str, copied: tuple[str, ...], report: Report) -> Iterator[Held]:
+    with live.locked(repo, name, os.getpid()) as crashed:
+        owner = live.owner(repo, name)
+        if crashed:
+            supervisor.end_strays(owner)
+            repo.remove_stale_ref_locks(run_ref(name))
+            repo.remove_stale_ref_locks(job_ref(name, "").rstrip("/"))
+        repo.env[MARK] = f"{owner}/git"
+        tip = store.branches(repo, "tenet").get(name)
+        if tip:
+            require_sealed(repo, name, tip)
+            stored = store.require_run(repo, name, tip)
+            _adopt(repo, name, tip)
+        else:
+            stored = _new_run(repo, name)
+        redactor = make_redactor(repo, copied)
+        ledgers = Ledgers(repo, name, redactor)
+        ledgers.load(stored.tip, lambda job: job in stored.jobs and stored.jobs[job].state != "done")
+        branch = RunBranch(
+            stored, ledgers, exists=bool(tip), announce=lambda text: report("", "waiting", text)
+        )
+        inbox = Inbox(repo.root / INBOX, live.private_folder(repo) / "steers", name)
+        yield Held(branch, ledgers, Steering(branch, inbox, redactor, report), stored)
+
+
+def _adopt(repo: Repo, name: str, tip: str) -> None:
+    """Take up a run that was fetched, or that went on elsewhere."""
+    if (local := repo.resolve(run_ref(name))) != tip:
+        result = repo.attempt("branch", "--no-track", "--force", f"tenet/{name}", tip)
+        if result.code:
+            raise TenetError(
+                f"The fetched tenet/{name} is ahead of yours ({(local or '')[:10]}): {result.error}",
+                hint="Switch to another branch, then run it again.",
+            )
+
+
+def _new_run(repo: Repo, name: str) -> store.StoredRun:
+    head = repo.head()
+    if repo.resolve("refs/heads/tenet"):
+        raise TenetError(
+            "A branch named `tenet` leaves git no room for `tenet/RUN`.",
+            hint="Rename it: `git branch -m tenet NEW`.",
+        )
+    # HEAD may hold an earlier run of this name that was merged. Its landed jobs stay landed.
+    record = RunRecord(base=head, base_branch=repo.current_branch(), started=timestamp())
+    earlier = store.read_run(repo, name, head)
+    return store.StoredRun(name, head, record, earlier.jobs if earlier else {}, {})
+
+
+def _updated(repo: Repo, held: Held, typed: Plan | None, report: Report) -> tuple[Plan, Update | None]:
+    """The plan as it will stand, and the commit that makes it so."""
+    stored = store.read_stored_plan(repo, held.stored) if held.stored.jobs else None
+    if typed is None:
+        if stored is None:
+            raise TenetError(
+                f"There is no run `{held.stored.name}`.", hint="Name a plan folder to start one."
+            )
+        return stored, None
+    jobs, changed = dict(held.stored.jobs), []
+    for name, job in typed.jobs.items():
+        if name not in jobs or (jobs[name].planned != job.planned and jobs[name].state == "waiting"):
+            jobs[name] = job
+            changed.append(job)
+        elif jobs[name].planned != job.planned:
+            report(
+                name, "note", f"Its file has changed, but it is already {jobs[name].state}. Add a new job."
+            )
+    removed = [
+        n for n, j in jobs.items() if j.origin == "plan" and j.state == "waiting" and n not in typed.jobs
+    ]
+    redact = held.ledgers.redactor.text
+    files = {
+        path: redact(document.decode(data, f"{typed.folder}/{path}")).encode()
+        if path.endswith(".md")
+        else data
+        for path, data in typed.files.items()
+    }
+    plan = assemble(files, {name: job for name, job in jobs.items() if name not in removed}, typed.folder)
+    dropped = dict.fromkeys(set(stored.files if stored else ()) - set(files))
+    if stored and held.branch.exists and not (changed or removed or files != stored.files):
+        return plan, None
+    subject = f"{'Update' if held.branch.exists else 'Add'} the plan for {held.stored.name}"
+    return plan, Update(subject, jobs=changed, removed=removed, files={**files, **dropped})
+
+
+@contextlib.contextmanager
+def equipped(
+    repo: Repo,
+    held: Held,
+    settings: Settings,
+    typed: Plan | None,
+    scope: Scope,
+    report: Report,
+    stop: Callable[[RunStopped], object],
+    *,
+    allow_red: bool,
+) -> Iterator[Run]:
+    """Everything that can be refused is refused here, before a token is spent or a branch is made."""
+    name, branch = held.stored.name, held.branch
+    plan, update = _updated(repo, held, typed, report)
+    graph.validate(plan)
+    config = plan.harness.over(settings.config)
+    agents = Agents(config, repo.root, lambda text: report("", "waiting", text))
+    unfinished = any(job.state == "waiting" for job in plan.jobs.values())
+    agents.require(["author", *CRITICS, *settings.critics] if unfinished else [])
+    panel = Panel(agents, Prompts(settings.templates))
+    spends = [branch.record.spend, *(job.spend for job in branch.jobs.values() if job.state == "done")]
+    spends += [review.spend for review in held.ledgers.reviews().values()]
+    purse = Purse(config, total(spend for roles in spends for spend in roles.values()), stop)
+    with contextlib.closing(Bench(repo, config, name)) as bench:
+        bench.remove_copies()
+        gate = Gate(dataclasses.replace(settings, config=config), bench, panel)
+        logs = Logs(repo.root, name)
+        run = Run(
+            name, repo, config, plan, branch, held.ledgers, gate, panel, held.steering, purse, logs, report
+        )
+        if unfinished:
+            gate.checks.require_means({**settings.scenarios, **plan.scenarios})
+            _require_green(run, scope, allow_red=allow_red)
+        if not branch.exists and (dirty := repo.uncommitted()):
+            report("", "note", f"The run starts from your last commit, without your edits to {_some(dirty)}.")
+        branch.commit(lambda: update, scope)
+        clear_away(run)
+        yield run
+
+
+def _some(paths: list[str]) -> str:
+    return paths[0] + f" and {count(len(paths) - 1, 'other file')}" * (len(paths) > 1)
+
+
+def _require_green(run: Run, scope: Scope, *, allow_red: bool) -> None:
+    """Once on each machine, and again if the commands change."""
+    config, proof = run.config, live.private_folder(run.repo) / "runs" / f"{run.name}.green"
+    key = digest(run.branch.record.base, config.setup, config.test, config.checks)
+    if (proof.exists() and proof.read_text() == key) or not (config.setup or run.gate.checks.commands):
+        return
+    run.report("", "checking", "that the project is green before any work")
+    for finding in run.gate.checks.verify(run.branch.tip, {}, run.errand(scope)):
+        problem = f"The project is already red before any job, in a fresh worktree of {run.branch.tip[:10]}."
+        if not allow_red:
+            raise RunStopped(
+                f"{problem} No token was spent.\n{run.ledgers.redactor.text(finding.detail)}",
+                hint="Commit a fix, or mend `setup` and `copy` in .tenet/config.md. If the plan itself is "
+                "to make this pass, add --allow-red.",
+            )
+        run.report("", "warning", f"{problem} Nothing lands until a job makes it green.")
+    proof.write_text(key)

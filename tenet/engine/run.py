@@ -1,0 +1,80 @@
+"""The parts of an open run that its jobs share."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec.structs import replace
+
+from tenet.agents.calls import Errand, Meter
+from tenet.agents.scope import Scope
+from tenet.engine import store
+from tenet.engine.branch import RunBranch
+from tenet.engine.budget import Account, Purse
+from tenet.engine.ledger import Ledgers
+from tenet.engine.logs import Logs
+from tenet.engine.steering import Steering
+from tenet.gate.change import SpecBrief, brief
+from tenet.gate.gate import Gate
+from tenet.gate.verdicts import Panel
+from tenet.git.repo import Repo
+from tenet.records.config import Config
+from tenet.records.plan import Plan
+from tenet.records.run import run_folder
+from tenet.records.scenario import Scenario
+from tenet.records.spend import Spend
+
+# The job (or none), a word for what happened, and the rest of the line.
+Report = Callable[[str, str, str], object]
+HookHandler = Callable[[dict[str, Any]], dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    repo: Repo
+    config: Config
+    plan: Plan  # For its spec and scenarios. The jobs, which can change, are the branch's.
+    branch: RunBranch
+    ledgers: Ledgers
+    gate: Gate
+    panel: Panel
+    steering: Steering
+    purse: Purse
+    logs: Logs
+    report: Report
+    merge_queue: threading.Lock = field(default_factory=threading.Lock)
+    conversations: dict[str, HookHandler] = field(default_factory=dict)  # By the token that each was given.
+    _briefs: dict[tuple[str, ...], SpecBrief] = field(default_factory=dict)
+
+    def spec_for(self, covers: tuple[str, ...]) -> SpecBrief:
+        if covers not in self._briefs:
+            path, budget = f"{run_folder(self.name)}/spec.md", self.config.limits.prompt_characters // 2
+            self._briefs[covers] = brief(self.plan.spec, self.plan.harness, covers, path, budget)
+        return self._briefs[covers]
+
+    def due(self, job: str, base: str) -> Mapping[str, Scenario]:
+        """The scenarios whose jobs are all in a tree made of `base` and this job."""
+        planned = {
+            name: scenario
+            for name, scenario in self.plan.scenarios.items()
+            if all(j == job or store.has_landed(self.repo, self.name, j, base) for j in scenario.jobs)
+        }
+        return {f"project-{name}": found for name, found in self.gate.settings.scenarios.items()} | planned
+
+    def errand(self, scope: Scope, job: str = "", meter: Meter | None = None) -> Errand:
+        return Errand(
+            scope,
+            meter or Account(self.purse, self._charge),
+            self.logs.artifacts(job),
+            {"TENET_RUN": self.name, "TENET_JOB": job, "TENET_ATTEMPT": "1"},
+            lambda speaker, text: self.logs.write(job, speaker, text),
+        )
+
+    def _charge(self, role: str, spend: Spend, _final: bool) -> None:
+        with self.branch.lock:
+            spent = self.branch.record.spend
+            self.branch.record = replace(
+                self.branch.record, spend={**spent, role: spent.get(role, Spend()) + spend}
+            )

@@ -1,0 +1,20 @@
+"""Removing what finished jobs leave behind. Work that never landed stays reachable under a ref."""
+
+from tenet.engine import store
+from tenet.engine.desk import Desk
+from tenet.engine.run import Run
+
+
+def clear_away(run: Run) -> None:
+    for job_id in [name.removeprefix("job-") for name in run.gate.bench.names() if name.startswith("job-")]:
+        job, ledger = run.branch.jobs.get(job_id), run.ledgers.get(job_id)
+        if job is None or job.state != "waiting":
+            landed = store.read_review(run.repo, run.name, job_id, run.branch.tip)
+            saved = ledger.code if ledger else landed.rounds[-1].code if landed else None
+            if kept := Desk(run.gate.bench, run.ledgers, job_id).remove(saved):
+                run.report(job_id, "note", f"Unmerged files from its worktree are kept in {kept}.")
+    for job_id in set(run.ledgers.reviews()) - set(run.branch.jobs):
+        if (ledger := run.ledgers.get(job_id)) and ledger.commit:
+            kept = run.ledgers.keep(job_id, ledger.commit)
+            run.report(job_id, "note", f"It has left the plan. Its work is kept in {kept}.")
+        run.ledgers.close(job_id)

@@ -1,0 +1,131 @@
+"""Takes one job from wherever its checkpoint stands to landed, blocked or interrupted."""
+
+import contextlib
+from collections.abc import Callable
+from functools import cache
+
+from msgspec.structs import replace
+
+from tenet.agents.adapter import Trouble
+from tenet.agents.calls import NoAnswer
+from tenet.agents.scope import Cancelled
+from tenet.agents.workspace import Workspace
+from tenet.engine import landing, store, transitions
+from tenet.engine.attempt import Attempts
+from tenet.engine.budget import OverBudget
+from tenet.engine.conversation import Conversation, Memory
+from tenet.engine.slots import Slot
+from tenet.records.review import Hold
+from tenet.text import count, timestamp
+
+# How often in a row each may happen before it costs an attempt.
+FREE_MISHAPS = {"killed": 5, "stall": 2, "overflow": 2}
+_INTERRUPTED = (
+    "Work on this job was interrupted. What was done is in the worktree: check it, and finish the job."
+)
+
+
+class Worker:
+    def __init__(self, attempts: Attempts, slot: Slot, memory: Memory | None) -> None:
+        self.attempts, self.memory = attempts, memory
+        self._run, self._slot = attempts.run, slot
+
+    def work(self, on_landed: Callable[[], object]) -> None:
+        attempts = self.attempts
+        try:
+            landed = self._until_landed()
+        except (NoAnswer, OverBudget, Cancelled) as error:
+            landed = False
+            if reason := str(error) or attempts.account.exhausted():
+                attempts.hold(Hold(kind="fault", reason=reason, at=timestamp()))
+        finally:
+            self._slot.give()
+            if attempts.job.state != "done":
+                attempts.desk.checkpoint(attempts.ledger, strict=False)
+        if landed:
+            self._run.report(attempts.id, "done", count(attempts.review.attempts, "attempt"))
+            on_landed()
+        if (landed or attempts.review.cancelled) and (kept := attempts.desk.remove(attempts.ledger.code)):
+            self._run.report(attempts.id, "note", f"Files changed after the review are kept in {kept}.")
+        if landed:
+            self._run.ledgers.close(attempts.id)
+
+    def _until_landed(self) -> bool:
+        attempts = self.attempts
+        self._take_up()
+        with contextlib.ExitStack() as stack:
+            place = self._run.gate.bench.workspace(attempts.desk.worktree, attempts.errand, "setup")
+            workspace = cache(lambda: stack.enter_context(place))
+            while not attempts.review.hold:
+                attempts.scope.check()
+                if attempts.review.stage != "submitted":
+                    self._slot.take(attempts)
+                    self._write(workspace())
+                    continue
+                self._slot.give()
+                if not attempts.has_passed:
+                    attempts.judge()
+                elif landing.land(attempts):
+                    return True
+        return False
+
+    def _take_up(self) -> None:
+        attempts, run = self.attempts, self._run
+        review, tip = attempts.review, run.branch.tip
+        if review.stage == "new":
+            attempts.ledger.note(lambda r: replace(r, task=attempts.job.key, stage="writing"))
+        elif review.stage == "writing":
+            attempts.ledger.note(lambda r: transitions.noticing(r, _INTERRUPTED))
+        retried = review.stage == "writing" and review.granted == review.failures > 0
+        lacking = not all(
+            store.has_landed(run.repo, run.name, need, review.base) for need in attempts.job.needs
+        )
+        if (retried or lacking) and run.repo.objects.code(tip) != run.repo.objects.code(review.base):
+            attempts.desk.rebase(
+                attempts.ledger, tip, "Work that has landed since is merged into your worktree."
+            )
+
+    def _write(self, workspace: Workspace) -> None:
+        attempts, agents, ledger = self.attempts, self._run.panel.agents, self.attempts.ledger
+        escalation = transitions.escalation(attempts.review, self._run.config.max_attempts)
+        choice = agents.choose("author", attempts.errand, stronger=escalation == 2)
+        memory = self.memory
+        if not memory or (memory.choice, memory.escalation, memory.task) != (
+            choice,
+            escalation,
+            attempts.job.key,
+        ):
+            memory = self.memory = Memory(choice, escalation, attempts.job.key)
+        author = f"{'a fresh ' if escalation and not memory.session else ''}{choice}"
+        self._run.report(attempts.id, "running", f"attempt {attempts.review.attempt}, by {author}")
+        ledger.note(lambda review: replace(review, author=str(choice)))
+        attempts.desk.open(ledger, workspace)
+        conversation = Conversation(attempts, self._slot, memory)
+        trouble = conversation.hold(workspace).trouble
+        again = agents.absorb(choice, trouble)
+        if conversation.settled:
+            # Another Stop hook can keep the author going, so the verdict may be for older files.
+            attempts.desk.checkpoint(ledger, strict=False)
+        elif trouble is None:
+            attempts.submit()
+        else:
+            attempts.desk.checkpoint(ledger, strict=False)
+            if again:
+                ledger.note(lambda review: transitions.noticing(review, _INTERRUPTED))
+            else:
+                self._suffer(trouble, memory)
+
+    def _suffer(self, trouble: Trouble, memory: Memory) -> None:
+        attempts = self.attempts
+        attempts.account.allowance()  # It may be the job's budget that ended the author.
+        if trouble.kind != "killed":
+            memory.session = None
+        if attempts.review.mishaps >= FREE_MISHAPS.get(trouble.kind, 0):
+            attempts.fail(f"The author did not finish: {trouble.detail}")
+            return
+        attempts.ledger.update(
+            lambda r: transitions.noticing(replace(r, mishaps=r.mishaps + 1), _INTERRUPTED)
+        )
+        self._run.report(
+            attempts.id, "note", f"The author starts again, at no cost in attempts: {trouble.detail}"
+        )
