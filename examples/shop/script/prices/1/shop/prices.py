@@ -1,0 +1,5 @@
+"""Showing prices."""
+
+
+def dollars(cents):
+    return f"${cents // 100}.{cents % 100:02}"

@@ -1,0 +1,7 @@
+"""Finding products."""
+
+from shop.catalog import PRICES
+
+
+def search(query):
+    return sorted(name for name in PRICES if query.casefold() in name.casefold())

@@ -1,0 +1,67 @@
+"""`tenet init`, `uninstall` and `doctor`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from tenet.git.repo import Repo
+from tenet.install import project
+from tenet.install.detect import detect
+from tenet.records.config import CONFIG_PATH
+from tenet.records.settings import read_settings
+from tenet.text import plain
+
+
+@click.command()
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before writing.")
+def init(yes: bool) -> None:
+    """Install Tenet into this repository: .tenet/, the Claude Code hooks, and a section of CLAUDE.md."""
+    repo = Repo(Path.cwd())
+    repo.require_version()
+    configured = (repo.root / CONFIG_PATH).exists()
+    config = read_settings(repo.root).config if configured else detect(repo.root)
+    changes = project.installation(repo.root, config)
+    click.echo(f"Commands, {'from ' + CONFIG_PATH if configured else 'worked out from the project'}:")
+    shown = {"setup": config.setup, "test": [config.test], "checks": config.checks, "serve": [config.serve]}
+    for key, lines in shown.items():
+        click.echo(f"  {key:7} {plain(' && '.join(lines)) or '(none)'}")
+    if not changes:
+        click.echo("\nTenet is already installed here. Nothing was changed.")
+        return
+    click.echo()
+    for path in changes:
+        click.echo(f"  {'add to' if (repo.root / path).exists() else 'create':7} {path}")
+    if not yes and sys.stdin.isatty() and sys.stdout.isatty():
+        click.confirm("\nGo ahead?", default=True, abort=True)
+    project.apply(repo.root, changes)
+    if not config.test:
+        click.echo(f"\nNo test command was found. Set `test` in {CONFIG_PATH}, or no tests will run.")
+    click.echo("\nDone. Commit these files, check them with `tenet doctor`, then `tenet run PLAN_FOLDER`.")
+
+
+@click.command()
+def uninstall() -> None:
+    """Remove Tenet's hooks and its section of CLAUDE.md. The records and branches stay."""
+    root = Repo(Path.cwd()).root
+    project.apply(root, changes := project.removal(root))
+    for path, content in changes.items():
+        click.echo(f"Removed {path}." if content is None else f"Removed Tenet's part of {path}.")
+    click.echo(
+        "The records in .tenet/ and on tenet/* branches are kept." if changes else "Nothing to remove."
+    )
+
+
+@click.command()
+def doctor() -> None:
+    """Check git, agents, hooks and config, and say how to mend each. Exits 1 on an error."""
+    from tenet.install.doctor import diagnose
+    from tenet.views.terminal import word
+
+    failed = False
+    for diagnosis in diagnose(Path.cwd()):
+        click.echo(f"{word(diagnosis.level, 7)}  {diagnosis.subject}: {plain(diagnosis.found)}")
+        if diagnosis.hint:
+            click.echo(f"{'':9}{plain(diagnosis.hint)}")
+        failed |= diagnosis.level == "error"
+    sys.exit(failed)

@@ -1,0 +1,1 @@
+"""Installing Tenet into a repository, checking that, and removing it."""

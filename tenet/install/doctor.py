@@ -1,0 +1,146 @@
+"""`tenet doctor`: each check says what it found, or raises with the way to mend it."""
+
+import json
+import shlex
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from tenet.agents import supervisor
+from tenet.agents.calls import Agents
+from tenet.agents.claude import TESTED_VERSION
+from tenet.agents.scope import Scope
+from tenet.errors import TenetError
+from tenet.gate.e2e import find_browser
+from tenet.git.repo import Repo
+from tenet.install import claude_settings
+from tenet.prompts import Prompts
+from tenet.records.config import CONFIG_PATH, CRITICS
+from tenet.records.settings import Settings, read_settings
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    subject: str
+    level: Literal["ok", "warning", "error"]
+    found: str
+    hint: str = ""
+
+
+class Caution(TenetError):
+    """Worth mending, but a run would work."""
+
+
+def diagnose(folder: Path) -> Iterator[Diagnosis]:
+    yield (git := _try("git", lambda: _git(Repo(folder))))
+    if git.level == "error":
+        return
+    repo = Repo(folder)
+    yield (config := _try("config", lambda: _config(read_settings(repo.root))))
+    yield _try("hooks", lambda: _hooks(repo.root))
+    if config.level == "error":
+        return
+    settings = read_settings(repo.root)
+    roles = {
+        settings.config.role(r).agent: r for r in (*settings.critics, "final-critic", *CRITICS, "author")
+    }
+    for agent, role in roles.items():
+        yield _try(f"agent {agent}", partial(_agent, repo, settings, role))
+    yield _try("commands", lambda: _commands(settings))
+    yield _try("browser", lambda: _browser(settings))
+
+
+def _try(subject: str, check: Callable[[], str]) -> Diagnosis:
+    try:
+        return Diagnosis(subject, "ok", check())
+    except TenetError as error:
+        return Diagnosis(
+            subject, "warning" if isinstance(error, Caution) else "error", str(error), error.hint
+        )
+
+
+def _git(repo: Repo) -> str:
+    repo.require_version()
+    repo.head()
+    if repo.identity["GIT_AUTHOR_EMAIL"] == "tenet@localhost":
+        raise Caution(
+            "git has no name or address for you, so commits will be Tenet's.",
+            hint="Set them with `git config --global user.name NAME` and `user.email`.",
+        )
+    return repo.git("version")
+
+
+def _config(settings: Settings) -> str:
+    Prompts(settings.templates)
+    if not settings.config.test:
+        raise Caution("No `test` command is set, so no tests will run.", hint=f"Set `test` in {CONFIG_PATH}.")
+    return f"{CONFIG_PATH} is valid"
+
+
+def _hooks(root: Path) -> str:
+    settings = claude_settings.read(root)
+    if claude_settings.with_tenet(settings) != settings:
+        raise TenetError(f"Tenet's hooks are missing from {claude_settings.PATH}.", hint="Run `tenet init`.")
+    for hook in (
+        hook for groups in settings["hooks"].values() for group in groups for hook in group["hooks"]
+    ):
+        if not isinstance(hook.get("timeout", 0), int | float):
+            raise TenetError(
+                f"A hook in {claude_settings.PATH} has `timeout` {json.dumps(hook['timeout'])}, so "
+                "Claude Code silently ignores the whole file.",
+                hint="Make it a number, without quotes.",
+            )
+    if settings.get("disableAllHooks"):
+        raise TenetError(f"{claude_settings.PATH} turns all hooks off.", hint="Remove `disableAllHooks`.")
+    if not shutil.which("tenet"):
+        raise Caution(
+            "`tenet` is not on PATH, so its hooks do nothing in your own conversations.",
+            hint="Add its folder to PATH, or install it with `pipx` or `uv tool`.",
+        )
+    return f"installed in {claude_settings.PATH}"
+
+
+def _agent(repo: Repo, settings: Settings, role: str) -> str:
+    agents, name = Agents(settings.config, repo.root), settings.config.role(role).agent
+    agents.require([role])
+    program = agents.program(name)
+    if settings.config.agent(name).kind != "claude":
+        return shlex.join(settings.config.agent(name).command)
+    finished = supervisor.run(supervisor.Command([*program, "--version"], repo.root, timeout=30), Scope())
+    version = finished.stdout.partition(" ")[0].strip()
+    if not finished.ok or not version.replace(".", "").isdecimal():
+        raise TenetError(f"`claude --version` {finished.outcome}.", hint="Install Claude Code again.")
+    if [int(part) for part in version.split(".")] < [int(part) for part in TESTED_VERSION.split(".")]:
+        raise Caution(f"Claude Code {version} is older than {TESTED_VERSION}.", hint="Run `claude update`.")
+    return f"Claude Code {version}"
+
+
+def _commands(settings: Settings) -> str:
+    config = settings.config
+    lines = [line for line in (*config.setup, config.test, *config.checks, config.serve) if line.strip()]
+    for line in lines:
+        program = next((word for word in line.split() if "=" not in word), "")
+        # A path may be made by `setup`, and the shell knows its own words.
+        if program.replace("-", "").isalnum() and not _shell_knows(program):
+            raise TenetError(
+                f"`{program}`, in `{line}`, is not installed.", hint=f"Install it, or edit {CONFIG_PATH}."
+            )
+    return "their programs are installed" if lines else "none are set"
+
+
+def _shell_knows(program: str) -> bool:
+    return supervisor.run(supervisor.Command(["sh", "-c", 'command -v "$0"', program], Path("/")), Scope()).ok
+
+
+def _browser(settings: Settings) -> str:
+    if browser := find_browser(settings.config.browser):
+        return browser
+    if not settings.config.serve:
+        return "none found, and none is needed until `serve` is set"
+    raise Caution(
+        "None is installed, so a plan with browser scenarios will be refused.",
+        hint="Install Chromium or Chrome, or run `playwright install chromium`.",
+    )

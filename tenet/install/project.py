@@ -1,0 +1,77 @@
+"""What `tenet init` writes into a project, and what `tenet uninstall` takes back."""
+
+import re
+from pathlib import Path
+
+import yaml
+
+from tenet.install import claude_settings
+from tenet.prompts import Prompts
+from tenet.records.config import CONFIG_PATH, Config
+
+_BEGIN, _END = b"<!-- tenet:begin -->", b"<!-- tenet:end -->"
+_BLOCK = re.compile(rb"(?:\r?\n)?%s.*?%s(?:\r?\n)?" % (_BEGIN, _END), re.DOTALL)
+
+Changes = dict[str, bytes | None]  # By path: the new content, or None to delete the file.
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
+def installation(root: Path, config: Config) -> Changes:
+    """Only what differs, so a second `init` changes nothing. Raises before anything is written."""
+    prompts = Prompts({})
+    commands = {
+        "setup": list(config.setup),
+        "test": config.test,
+        "checks": list(config.checks),
+        "serve": config.serve,
+    }
+    lines = yaml.safe_dump(commands, sort_keys=False, width=1000, allow_unicode=True).strip()
+    new = {
+        CONFIG_PATH: prompts.render("config.md", commands=lines),
+        ".tenet/STATE.md": prompts.render("STATE.md", project=root.name),
+        ".tenet/.gitignore": "/local/\n/drafts/\n/steer/\n",
+    }
+    changes: Changes = {path: text.encode() for path, text in new.items() if not (root / path).exists()}
+    before = claude_settings.read(root)
+    if (after := claude_settings.with_tenet(before)) != before:
+        changes[claude_settings.PATH] = claude_settings.render(root, after)
+    notes = _content(root / "CLAUDE.md")
+    if not _BLOCK.search(notes or b""):
+        # Claude Code reads AGENTS.md only while there is no CLAUDE.md.
+        imports = "@AGENTS.md\n\n" * (notes is None and (root / "AGENTS.md").exists())
+        block = b"%s\n%s%s\n" % (_BEGIN, (imports + prompts.render("CLAUDE.md", **commands)).encode(), _END)
+        if notes:
+            block = (b"\n" + block).replace(b"\n", b"\r\n" if b"\r\n" in notes else b"\n")
+        changes["CLAUDE.md"] = (notes or b"") + block
+    return changes
+
+
+def removal(root: Path) -> Changes:
+    """The records under `.tenet/` stay."""
+    changes: Changes = {}
+    before = claude_settings.read(root)
+    if (after := claude_settings.without_tenet(before)) != before:
+        changes[claude_settings.PATH] = claude_settings.render(root, after) if after else None
+    notes = _content(root / "CLAUDE.md") or b""
+    if _BLOCK.search(notes):
+        changes["CLAUDE.md"] = _BLOCK.sub(b"", notes) or None
+    return changes
+
+
+def apply(root: Path, changes: Changes) -> None:
+    for name, content in changes.items():
+        path = (root / name).resolve()  # CLAUDE.md is often a link to AGENTS.md, and must stay one.
+        if content is None:
+            path.unlink()
+            if path.parent.name == ".claude" and not any(path.parent.iterdir()):
+                path.parent.rmdir()
+            continue
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name}.tenet")
+        draft.write_bytes(content)
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
