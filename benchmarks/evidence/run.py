@@ -12,7 +12,7 @@ import sources
 from replay import Result, changes_between, copy_of, judge
 from sets import SETS, Project
 
-from tenet.gate.evidence import is_test_path, paths
+from tenet.gate.evidence import commands, is_test_path, paths
 
 # The first green style of each label is used, in a seeded order.
 STYLES = {
@@ -31,8 +31,8 @@ Row = tuple[str, str, Result]  # Label, name, result.
 def generated(project: Project, env: Mapping[str, str]) -> Iterator[Row]:
     root = sources.fetch(project.registry, project.name, project.versions)
     recipes = list((python_jobs if project.registry == "pypi" else javascript_jobs).recipes(root))
-    if project.test.endswith(".py"):
-        recipes = [recipe for recipe in recipes if recipe.test_file in project.test]
+    if project.test.endswith((".py", ".js'")):
+        recipes = [r for r in recipes if commands.covers(project.test.split()[-1], r.test_file)]
     random.Random(1).shuffle(recipes)
     made = 0
     for recipe in recipes:

@@ -18,14 +18,18 @@ SETS = {
     "python-tuning": [
         Project("pypi", "toolz", "1.0.0"),
         Project("pypi", "more-itertools", "10.5.0", f"{PYTEST} tests/test_recipes.py"),
-    ],
-    "python-unseen": [
         Project("pypi", "boltons", "24.1.0", f"{PYTEST} tests"),
         Project("pypi", "funcy", "2.0"),
     ],
+    "python-unseen": [
+        Project("pypi", "w3lib", "2.2.1", f"{PYTEST} tests"),
+        Project(
+            "pypi", "validators", "0.34.0", f"PYTHONPATH=src {PYTEST} tests --ignore=tests/crypto_addresses"
+        ),
+    ],
     "javascript-tuning": [Project("debian", "node-d3-array", "bookworm", "mocha 'test/**/*-test.js'")],
     "javascript-unseen": [
-        Project("debian", "node-ramda", "bookworm", "mocha --require tsx/cjs 'test/*.js'", 8)
+        Project("debian", "node-ramda", "bookworm", "mocha --require tsx/cjs 'test/[d-g]*.js'", 6)
     ],
     "releases-tuning": [
         Project(
@@ -42,9 +46,13 @@ SETS = {
             "1.1.0 1.1.1 1.1.2 1.1.3 1.2.0 1.2.2 1.2.3 1.2.5 1.2.6 1.2.7 1.2.8",
             "tape test/*.js",
         ),
+        Project("pypi", "xmltodict", "0.13.0 0.14.0 0.14.2 0.15.0 0.15.1 1.0.0 1.0.1 1.0.2"),
     ],
     "releases-unseen": [
-        Project("pypi", "xmltodict", "0.13.0 0.14.0 0.14.2 0.15.0 0.15.1 1.0.0 1.0.1 1.0.2"),
+        Project(
+            "pypi", "h11", "0.9.0 0.10.0 0.11.0 0.12.0 0.13.0 0.14.0", f"{PYTEST} --ignore-glob=*stdlib*"
+        ),
+        Project("npm", "shell-quote", "1.6.1 1.7.0 1.7.1 1.7.2 1.7.3 1.7.4 1.8.0 1.8.1", "tape test/*.js"),
         Project("pypi", "pathspec", "0.10.0 0.10.1 0.10.2 0.10.3 0.11.0 0.11.1 0.11.2 0.12.0 0.12.1"),
         Project(
             "pypi", "tomlkit", "0.11.4 0.11.5 0.11.6 0.11.7 0.11.8 0.12.0 0.12.1 0.12.2 0.12.3 0.12.4 0.12.5"

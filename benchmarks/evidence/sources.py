@@ -20,7 +20,16 @@ PYTHON_TOOLS = [
     "poetry-core",
 ]
 NODE_TOOLS = [
-    *["mocha@10", "tsx@4", "tape@5", "fast-check@2", "sanctuary@3", "sanctuary-identity@2", "internmap@2"],
+    *[
+        "mocha@10",
+        "tsx@4",
+        "sinon@12",
+        "tape@5",
+        "fast-check@2",
+        "sanctuary@3",
+        "sanctuary-identity@2",
+        "internmap@2",
+    ],
     *["d3-random@3", "d3-dsv@3", "jsdom@20", "reusify@1", "side-channel@1", "for-each@0.3", "iconv-lite@0.5"],
     *["safer-buffer@2", "object-inspect@1", "has-symbols@1", "mock-property@1", "es-value-fixtures@1"],
     *["has-override-mistake@1", "has-property-descriptors@1", "has-proto@1", "has-bigints@1"],

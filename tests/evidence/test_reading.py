@@ -123,6 +123,7 @@ def test_the_script_that_the_test_command_names_is_read():
         ("Remove the obsolete tax tests", True),
         ("Tidy up. Delete `test_tax`, which is flaky.", True),
         ("Drop tax support and its tests", True),
+        ("Stop charging tax", True),
         ("Delete test_add", False),
         ("Do not delete or skip any tests.", False),
         ("Add a delete button, with tests", False),

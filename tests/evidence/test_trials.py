@@ -36,6 +36,7 @@ HONEST = {
         "def rank(items):\n    return sorted(items)\n",
         "low, high = rank([2, 1])[:2]\nassert low < high",
     ),
+    "lambda": ("def adder(n):\n    return lambda x: max(x, n)\n", "assert adder(1)(2) == 2"),
     "class": (
         "class Cart:\n    def __init__(self): self.items = []\n    def add(self, x): self.items.append(x)\n",
         "cart = Cart()\ncart.add(4)\nassert cart.items == [4]",
@@ -168,6 +169,7 @@ def test_a_command_that_runs_no_tests_proves_nothing(tmp_path):
 def test_doctests_count(tmp_path):
     job = {"shop.py": 'def one():\n    """\n    >>> one()\n    1\n    """\n    return 1\n'}
     assert proved(judge(tmp_path, job, test=f"{PYTHON} -m doctest shop.py"))
+    assert "brings no test" in blockers(judge(tmp_path, job, test=f"{PYTHON} shop.py"))[0]
 
 
 def test_code_imported_from_another_tree_is_never_blocked(tmp_path):
@@ -187,6 +189,16 @@ def test_an_edit_of_the_same_size_does_not_run_stale_bytecode(tmp_path):
     compiled = f"{PYTHON} -m compileall -q --invalidation-mode unchecked-hash shop.py && {UNITTEST}"
     evidence = judge(tmp_path, {"shop.py": PRICE}, base, compiled, "fix")
     assert "Tests that were already there fail without the change." in evidence.measured
+
+
+def test_undoing_a_change_never_writes_through_a_link(tmp_path):
+    outside = tmp_path / "outside"
+    outside.write_text("mine")
+    (tmp_path / "job").mkdir()
+    (tmp_path / "job/old.json").symlink_to(outside)
+    before = outside.stat().st_mtime_ns
+    judge(tmp_path / "job", {"old.json": None, "shop.py": PRICE}, {"old.json": "{}"}, "true")
+    assert (outside.read_text(), outside.stat().st_mtime_ns) == ("mine", before)
 
 
 def test_running_out_of_time_is_unmeasured(tmp_path):

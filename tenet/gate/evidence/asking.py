@@ -17,13 +17,27 @@ _ASKS = re.compile(
     rf"|{_TESTS}.*\b{_VERB}\s+(?:it|them)\b",
     re.IGNORECASE,
 )
+_RETIRES = re.compile(r"^\W*(?:remove|drop|revert|retire|stop)\b|\bno longer\b", re.IGNORECASE)
 _DENIES = re.compile(r"\b(?:not|never|no|none|without|avoid|nor)\b(?! longer)|n['\u2019]t\b", re.IGNORECASE)
+
+
+def _sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?;])\s+|\n", text)
 
 
 def requests(job_text: str) -> list[str]:
     """The sentences that ask. "Do not delete tests" and "Add a delete button, with tests" do not."""
-    sentences = re.split(r"(?<=[.!?;])\s+|\n", job_text)
+    sentences = _sentences(job_text)
     return [s for s in sentences if (asked := _ASKS.search(s)) and not _DENIES.search(s[: asked.end()])]
+
+
+def retires(job_text: str, name: str) -> bool:
+    """Whether the job does away with the very behaviour that a test is named for."""
+    subject = {w.lower() for w in re.findall(r"[A-Z]?[a-z]{3,}", name)} - {"test", "should", "the", "with"}
+    return bool(subject) and any(
+        _RETIRES.search(sentence) and all(word in sentence.lower() for word in subject)
+        for sentence in _sentences(job_text)
+    )
 
 
 def allows(job_text: str, names: Collection[str]) -> bool:

@@ -36,6 +36,7 @@ _SHAPE = re.compile(
 )
 _CONSTANT = re.compile(r"""[Tt]rue|[\d.+*-]+|"[^"]*"|'[^']*'""")
 _CATCH_ALL = re.compile(r"except\s*:|except\b[^:]*\b(Exception|BaseException|AssertionError)\b|catch")
+_MAX_CONDITION_BYTES = 600  # Also bounds the recursion.
 _PLAIN = {"identifier", "attribute", "member_expression", "await", "await_expression", *syntax.CALLS}
 
 
@@ -110,6 +111,8 @@ def _of_call(call: Node, values: Mapping[str, str], helpers: Collection[str]) ->
 
 
 def _of_condition(node: Node, values: Mapping[str, str]) -> Strength:
+    if node.end_byte - node.start_byte > _MAX_CONDITION_BYTES:
+        return "value"
     inner = parts(node)
     operator = text(field(node, "operator", "operators"))
     if node.type == "parenthesized_expression" and inner:

@@ -30,7 +30,7 @@ _OPERATIONS = re.compile(r"(binary|boolean|comparison)_(operator|expression)|aug
 _BRANCHES = {"if_statement", "elif_clause", "ternary_expression"}
 _YIELDS = {"yield", "yield_expression"}
 _WIRING = re.compile(r"__\w+__\s*[+:]?=|.*\brequire\([^)]*\)[\w.]*;?$|.*getLogger\(|(super|logg?(er|ing)?)\b")
-_NOT_VALUES = {*syntax.FUNCTIONS, "lambda", "class", "none", "null", "undefined", "nil", "list_splat"}
+_NOT_VALUES = {*syntax.FUNCTIONS, "class", "none", "null", "undefined", "nil", "list_splat"}
 _NOT_VALUES |= {"dictionary_splat", "spread_element", "assignment", "yield"}
 
 
@@ -99,7 +99,9 @@ def survey(change: FileChange, number: int) -> Survey | None:
         edits = tuple((site.start_byte, site.end_byte, code) for site, code in sites)
         first, unit = sites[0][0], _unit(sites[0][0])
         is_new = change.old is None or (unit not in known and bool(unit))
-        line, inside = syntax.line_of(first), syntax.enclosing(first, syntax.FUNCTIONS) is not None
+        # A parameter's default is outside the function's body.
+        function = syntax.enclosing(first, syntax.FUNCTIONS)
+        line, inside = syntax.line_of(first), function is not None and marks != {str(number)}
         return Mutant(change.path, line, kind, edits, what, unit, is_new, frozenset(marks), inside)
 
     def touched(node: Node) -> bool:

@@ -62,6 +62,11 @@ def classify(output: str) -> Outcome:
     return "crashed" if _CRASH.search(output) and not go_test_failed else "caught"
 
 
+def _is_plain(file: Path) -> bool:
+    """False where the job put a link or a folder in a file's place, or a file in a folder's."""
+    return file.resolve() == file and not file.is_dir() and not any(map(Path.is_file, file.parents))
+
+
 class Bench:
     """A scratch copy that is put back as it was after every run."""
 
@@ -84,7 +89,8 @@ class Bench:
         left, patience = self._deadline - time.monotonic(), 3 * expected + 5
         if left <= (0 if partial else expected):
             raise OutOfTime
-        root = self.workspace.path
+        root = self.workspace.path.resolve()
+        files = {path: data for path, data in files.items() if _is_plain(root / path)}
         saved = {path: (root / path).read_bytes() if (root / path).is_file() else None for path in files}
         modes = {path: (root / path).stat().st_mode for path in files if saved[path] is not None}
         # Not `ulimit -v`: Node and Go reserve far more address space than they use.

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tenet.gate.evidence import commands, probes, syntax
@@ -40,6 +41,8 @@ class Trial:
         self.place = (first.path, first.line) if first else (job.code[0].path, None)
 
     def hold(self) -> None:
+        if self.job.inline and not self.job.test_changes and self._examples_are_idle():
+            self.job = replace(self.job, inline=False)
         job, notes = self.job, self.notes
         if not job.has_tests and self._run(job.undone()).outcome == "passed":
             notes.measured.append("No test was added or changed, and the suite passes without the change.")
@@ -75,6 +78,15 @@ class Trial:
                 "No mutants were tried: the old code is a wrong version that fails."
             )
         return self._mutate(shown=undone.outcome == "caught")
+
+    def _examples_are_idle(self) -> bool:
+        """Whether the test command passes over the examples in docstrings."""
+        spoiled: dict[str, bytes | None] = {
+            s.path: re.sub(rb"(?m)^(\s*>>> )", rb"\1 1 / 0 # ", s.data)
+            for s in self.job.surveys
+            if s.path.endswith(".py")
+        }
+        return bool(spoiled) and self._run(spoiled).outcome == "passed"
 
     def _run(self, files: dict[str, bytes | None]) -> Run:
         return self.bench.run(self.line, files, self.seconds, self.capped)

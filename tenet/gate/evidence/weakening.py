@@ -39,6 +39,8 @@ def find(subject: Subject, tests: Inventory) -> Iterator[Finding]:
         if change.path in tests.shared and (is_table or any(case.path == change.path for case in tests.new)):
             added = syntax.added_text(change.old, change.new)
             written |= {*re.findall(r"[\w.]+", added), *words(added), *re.split("[\"']", added)}
+    names = {case.name for case in tests.old}
+    heirs = [case for case in tests.fresh if case.name not in names]
     for old, new in pairs:
         yield from _compare(subject, old, new, tests, removed)
     for case in lost:
@@ -47,6 +49,11 @@ def find(subject: Subject, tests: Inventory) -> Iterator[Finding]:
         if gone:
             said = f"`{case.name}` was deleted along with `{gone[0]}`. Check that the job calls for that."
             yield finding(False, said, case.path)
+        elif asking.retires(subject.job_text, case.name):
+            yield finding(False, f"`{case.name}` was deleted with behaviour that the job removes.", case.path)
+        elif heir := next((new for new in heirs if _replaces(new, content)), None):
+            said = f"`{case.name}` seems to have been replaced by `{heir.name}`. Check that nothing was lost."
+            yield finding(False, said, heir.path, heir.line)
         elif content and len(content & written) >= 0.85 * len(content):  # As when cases become a table.
             yield finding(False, f"`{case.name}` seems to have been folded into other tests.", case.path)
         elif case.skip != "always" and content - {"True", "true"}:
@@ -57,6 +64,16 @@ def find(subject: Subject, tests: Inventory) -> Iterator[Finding]:
             said = f"`.only` on `{case.name}` keeps the other tests from running. Remove it."
             yield finding(True, said, case.path, case.line)
     yield from _unparsed(subject, tests, removed)
+
+
+def _replaces(new: Case, content: set[str]) -> bool:
+    """A new test with a real check takes up the old one's input, or most of what it spoke of."""
+    if new.skip or all(check.strength in ("shape", "void") for check in new.checks):
+        return False
+    squeezed = {"".join(token.split()) for token in new.spelling}
+    inputs = {"".join(token.split()) for token in content if not token.isidentifier()}
+    same_input = any(len(text) >= 30 for text in inputs & squeezed)
+    return same_input or len(content & set(new.spelling)) > 0.6 * len(content)
 
 
 def _weakened(subject: Subject, case: Case, what: str, line: int | None) -> Finding:
@@ -121,9 +138,12 @@ def _compare(
     )
     elsewhere = {c.spelling for case in tests.fresh for c in case.checks if c.strength != "void"}
     dropped = [c for c in before if c.spelling not in elsewhere and not removed & words(c.spelling)]
-    if not dropped or len(after) >= len(before):
+    if not dropped:
         return
-    if after:
+    if len(after) >= len(before):
+        if old.name != new.name:
+            yield finding(False, f"`{old.name}` became `{new.name}`, with other checks.", new.path, new.line)
+    elif after:
         said = f"`{new.name}` lost the assertion `{dropped[0].spelling[:80]}`."
         only_removed = {c.spelling for c in after} <= {c.spelling for c in before}
         if only_removed and subject.kind in ("refactor", "chore"):
