@@ -40,7 +40,7 @@ def test_output_exit_code_and_lines(tmp_path):
     command = Command(["sh", "-c", "cat; printf 'no newline' >&2; exit 3"], tmp_path, stdin="é\nb\n")
     finished = run(command, Scope(), lines.append)
     assert (finished.code, finished.stdout, finished.stderr) == (3, "é\nb\n", "no newline")
-    assert sorted(lines) == ["b", "no newline", "é"]
+    assert sorted("\n".join(lines).split("\n")) == ["b", "no newline", "é"]
     assert not finished.ok
 
 

@@ -65,6 +65,7 @@ class Call:
     ) -> None:
         self._dialect, self._role, self._errand = dialect, request.role, errand
         self._counted = 0
+        self._given_up = False
         self.on_usage: Callable[[], object] = _ignore
         place = request.workspace
         env = {**place.env, **dialect.env, **request.env, "PORT": str(place.port), "TENET_ROLE": request.role}
@@ -77,16 +78,16 @@ class Call:
         )
         self._started.set()
 
-    def _read(self, line: str) -> None:
-        progress = self._dialect.read(line)
-        if progress.activity:
-            self._errand.log(self._role, progress.activity)
-        if progress.tokens:
-            self._counted += progress.tokens
-            spend = Spend(tokens=progress.tokens, unpriced_tokens=progress.tokens)
-            self._errand.meter.add(self._role, spend, final=False)
+    def _read(self, lines: str) -> None:
+        news = [self._dialect.read(line) for line in lines.split("\n")]
+        if activity := "\n".join(progress.activity for progress in news if progress.activity):
+            self._errand.log(self._role, activity)
+        if tokens := sum(progress.tokens for progress in news):
+            self._counted += tokens
+            self._errand.meter.add(self._role, Spend(tokens=tokens, unpriced_tokens=tokens), final=False)
             self.on_usage()
-        if progress.hopeless:
+        if any(progress.hopeless for progress in news):
+            self._given_up = True
             self._started.wait()
             self.process.stop("exited")
 
@@ -103,7 +104,7 @@ class Call:
             calls=1,
         )
         self._errand.meter.add(self._role, spend, final=True)
-        if reply.trouble and reply.trouble.kind == "access":
+        if self._given_up:
             return reply
         return replace(reply, trouble=_interruption(finished) or reply.trouble)
 

@@ -48,6 +48,7 @@ class ClaudeDialect:
         self._until: float | None = None
         self._refused = False
         self._begun = False
+        self._toolless = False
         self.env = _ENV
         self.argv = [*program, "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]
         if request.model:
@@ -64,8 +65,14 @@ class ClaudeDialect:
         ]
 
     def _critic(self, request: Request) -> list[str]:
+        # --safe-mode would silently remove the MCP server. With --system-prompt, nothing leaks without it.
+        isolation = ["--safe-mode"]
+        if request.tools:
+            servers = {"mcpServers": {"browser": {"command": request.tools[0], "args": request.tools[1:]}}}
+            isolation = ["--mcp-config", json.dumps(servers), "--allowedTools", "mcp__browser"]
         return [
-            *("--safe-mode", "--restricted", "--no-session-persistence", "--permission-mode", "dontAsk"),
+            *isolation,
+            *("--restricted", "--no-session-persistence", "--permission-mode", "dontAsk"),
             *("--tools", "Read,Grep,Glob", "--system-prompt", request.system),
             *("--json-schema", json.dumps(request.schema)),
         ]
@@ -78,6 +85,9 @@ class ClaudeDialect:
             return Progress(activity=line)
         if kind[0] == "assistant":
             return self._assistant(event)
+        if kind == ("system", "init"):
+            self._toolless = any(s.get("status") == "failed" for s in event.get("mcp_servers", ()))
+            return Progress(hopeless=self._toolless)
         if kind[0] == "result":
             self._result = event
         elif kind[0] == "rate_limit_event" and event.get("rate_limit_info", {}).get("status") == "rejected":
@@ -112,6 +122,8 @@ class ClaudeDialect:
         )
 
     def _trouble(self, finished: Finished) -> Trouble | None:
+        if self._toolless:
+            return Trouble("crash", "could not start its browser tools")
         result = self._result
         reason = result.get("terminal_reason")
         # `subtype: success` is also said of API failures.

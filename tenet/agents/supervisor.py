@@ -27,7 +27,7 @@ MAX_OUTPUT_BYTES = 2 * 1024 * 1024  # Kept from the end of each stream.
 MAX_LINE_BYTES = 32 * 1024 * 1024
 
 Ending = Literal["exited", "timeout", "silent", "stopped", "unstarted"]
-LineHandler = Callable[[str], object]
+LineHandler = Callable[[str], object]  # Gets one or more whole lines at a time.
 
 
 @dataclass(frozen=True)
@@ -124,11 +124,10 @@ class _Stream:
         self._emit(len(self._partial))
 
     def _emit(self, length: int) -> None:
-        lines = self._partial[:length].splitlines()
+        lines = self._partial[:length].decode(errors="replace")
         del self._partial[:length]
-        if self._on_line:
-            for line in lines:
-                self._on_line(line.decode(errors="replace"))
+        if self._on_line and lines:
+            self._on_line(lines.removesuffix("\n"))
 
     def text(self) -> str:
         return self._kept.decode(errors="replace")

@@ -58,8 +58,8 @@ class Attempts:
 
     def _log(self, speaker: str, text: str) -> None:
         self.run.logs.write(self.id, speaker, text)
-        if text.strip():
-            self.activity = replace(self.activity, doing=f"{speaker}: {one_line(text[:400], 160)}")
+        if latest := text.rstrip().rpartition("\n")[2][:400]:
+            self.activity = replace(self.activity, doing=f"{speaker}: {one_line(latest, 160)}")
 
     def _charge(self, role: str, spend: Spend, final: bool) -> None:
         self.ledger.charge(role, spend)

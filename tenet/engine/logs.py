@@ -8,7 +8,7 @@ from pathlib import Path
 from tenet.text import plain, shorten
 
 MAX_BYTES = 5 << 20  # Then the file becomes NAME.log.1, in place of the one before.
-MAX_ENTRY = 8000
+MAX_ENTRY = 70_000
 
 
 def ignored_folder(path: Path) -> Path:

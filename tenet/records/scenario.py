@@ -109,7 +109,7 @@ def _with_json(scenario: Scenario, text: str) -> Scenario:
     if not scenario.steps:
         return scenario
     root = yaml.compose(re.split(r"(?m)^-{3,}[ \t]*$", text.lstrip())[1], yaml.CBaseLoader)
-    lists = {canonical(key.value): node for key, node in root.value}
+    lists = {canonical(key.value): node for key, node in (root.value if root else ())}
     for name, entries in ("steps", scenario.steps), ("never", scenario.never):
         nodes = [] if not entries else lists[name].value if lists[name].id == "sequence" else [lists[name]]
         mappings = [node for node in nodes if node.id == "mapping"]
