@@ -4,6 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import needs
+from tests.support.model import Model
+from tests.support.project import Project
+
 CLIS = Path(__file__).parent / "clis" / "node_modules" / ".bin"
 
 
@@ -27,3 +31,20 @@ def isolated(tmp_path_factory, monkeypatch):
 def playwright_browsers(home):
     cache = "Library/Caches" if sys.platform == "darwin" else ".cache"
     return os.environ.get("PLAYWRIGHT_BROWSERS_PATH", f"{home}/{cache}/ms-playwright")
+
+
+@pytest.fixture
+def project(tmp_path):
+    made = Project(tmp_path).create()
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def model(project):
+    """The project's author becomes the real Claude Code, talking to this scripted model."""
+    needs.program("claude")
+    with Model() as scripted:
+        project.env |= scripted.env
+        project.configure(roles={"default": "script", "author": "claude"})
+        yield scripted
