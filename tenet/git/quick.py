@@ -1,0 +1,62 @@
+"""Read-only questions for the guard, which cannot wait for GitPython to load."""
+
+import os
+
+TIMEOUT_SECONDS = 5
+
+
+def ask(folder: str, *args: str) -> str | None:
+    """Git's answer, or None if it has none. Takes no lock, so it never gets in the user's way."""
+    import subprocess
+
+    local = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+    env = {name: value for name, value in os.environ.items() if name not in local}
+    try:
+        done = subprocess.run(
+            ["git", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", *args],
+            cwd=folder,
+            env=env | {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=TIMEOUT_SECONDS,
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return None
+    return os.fsdecode(done.stdout) if done.returncode == 0 else None
+
+
+def _names(answer: str | None) -> list[str] | None:
+    return None if answer is None else answer.split("\0")[:-1]
+
+
+def files(folder: str, options: list[str], pathspecs: list[str]) -> list[str] | None:
+    return _names(ask(folder, "ls-files", "-z", *options, "--", *pathspecs))
+
+
+def changed(folder: str, pathspecs: list[str], *, staged_too: bool = True) -> list[str] | None:
+    """Tracked files that hold uncommitted content. One that is merely deleted holds none."""
+    entries = _names(ask(folder, "status", "--porcelain", "-z", "-uno", "--no-renames", "--", *pathspecs))
+    if entries is None:
+        return None
+    return [entry[3:] for entry in entries if entry[1] not in " D" or (staged_too and entry[0] not in " D")]
+
+
+def is_ignored(folder: str, path: str) -> bool:
+    return ask(folder, "check-ignore", "-q", "--", path) is not None
+
+
+def has_branch(folder: str, name: str) -> bool:
+    return ask(folder, "show-ref", "--verify", "-q", f"refs/heads/{name}") is not None
+
+
+def is_commit(folder: str, revision: str) -> bool:
+    return (
+        ask(folder, "rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}") is not None
+    )
+
+
+def commits_only_on(folder: str, branch: str, keep: list[str]) -> int | None:
+    """How many commits of a branch no other branch, no remote and none of `keep` holds."""
+    others = [f"--exclude={branch}", "--branches", "--remotes", "--end-of-options", *keep]
+    answer = ask(folder, "rev-list", "--count", f"refs/heads/{branch}", "--not", *others, "--")
+    return None if answer is None else int(answer)

@@ -1,0 +1,68 @@
+"""Parsing shell with tree-sitter, around the grammar's faults."""
+
+import re
+from collections.abc import Iterator
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from tenet.guard.denial import too_complex
+
+DOCUMENT = "/dev/tenet-document/"
+MAX_DOCUMENTS = 100
+MAX_OPERATORS = 5_000
+
+_PARSER = Parser(Language(tree_sitter_bash.language()))
+_OPENER = re.compile(rb"""<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s;&|<>()'"\\])+)""")
+_REST_OF_LINE = re.compile(rb"""(?:'[^']*'|"(?:\\.|[^"\\])*+"|\\.|[^\n])*+""", re.DOTALL)
+
+
+def text_of(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def descendants(node: Node, until: tuple[str, ...]) -> Iterator[Node]:
+    """The outermost nodes of the given types, in order."""
+    stack = [node]
+    while stack:
+        if (found := stack.pop()).type in until:
+            yield found
+        else:
+            stack += reversed(found.children)
+
+
+def parse(text: str, documents: list[tuple[str, bool]]) -> Node:
+    """Here-documents move to `documents`, and each becomes a plain `<` redirect.
+
+    The grammar fails on much that may follow `<<EOF` on its line, and sees no backticks in the body.
+    """
+    source = text.encode(errors="replace")
+    # Error recovery is quadratic, and the scanner's stack of open here-documents is a fixed buffer.
+    if source.count(b"(") + source.count(b"|") + source.count(b"{") + source.count(b"`") > MAX_OPERATORS:
+        raise too_complex(f"has more than {MAX_OPERATORS:,} brackets and pipes")
+    if re.search(rb"<<-?[ \t]*[^\s<]{200}|(?:<<[^\n<]*+(?:<(?!<)[^\n<]*+)*+){20}", source):
+        raise too_complex("opens too many or too long here-documents on one line")
+    for _ in range(MAX_DOCUMENTS + 1):
+        root = _PARSER.parse(source).root_node
+        arrows = descendants(root, ("<<", "<<-")) if b"<<" in source else ()
+        openers = (_OPENER.match(source, node.start_byte) for node in arrows if not _is_shift(node))
+        if (opener := next(filter(None, openers), None)) is None:
+            return root
+        source = _lift(source, opener, documents)
+    raise too_complex(f"has more than {MAX_DOCUMENTS} here-documents")
+
+
+def _is_shift(node: Node) -> bool:
+    return node.parent is not None and node.parent.type == "binary_expression"
+
+
+def _lift(source: bytes, opener: re.Match[bytes], documents: list[tuple[str, bool]]) -> bytes:
+    delimiter = re.sub(rb"""['"\\]""", b"", opener[2])
+    line = _REST_OF_LINE.match(source, opener.end())
+    start = line.end() if line else len(source)
+    indent = rb"\t*" if opener[1] else b""
+    closer = re.compile(rb"\n" + indent + re.escape(delimiter) + rb"(?=\r?\n|\Z|\))").search(source, start)
+    end, after = closer.span() if closer else (len(source), len(source))
+    documents.append((source[start + 1 : end + 1].decode(errors="replace"), delimiter == opener[2]))
+    redirect = f"< {DOCUMENT}{len(documents) - 1} ".encode()
+    return source[: opener.start()] + redirect + source[opener.end() : start] + source[after:]
