@@ -14,7 +14,7 @@ class Denial:
 
 
 class Stop(Exception):
-    """Ends the walk through a command at a loss."""
+    """Raised by the model of a program at a loss."""
 
     def __init__(self, rule: str, loss: str, safer: str, authorisable: bool = True) -> None:
         super().__init__(loss)

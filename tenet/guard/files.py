@@ -8,7 +8,7 @@ from tenet.git import quick
 from tenet.guard import paths
 from tenet.guard.denial import Stop, self_authorisation
 from tenet.guard.paths import within
-from tenet.guard.world import MAX_CHARS, UNKNOWN, World, listed
+from tenet.guard.world import MAX_CHARS, MAX_NAMED, UNKNOWN, World, listed
 
 if TYPE_CHECKING:
     from tenet.guard.shell import Shell
@@ -73,7 +73,11 @@ def replace(shell: "Shell", word: str, content: str = UNKNOWN, *, source: str = 
         raise Stop("overwrite", f"Everything on the device {path} would be overwritten.", "Write to a file.")
     if path not in world.moved and not (os.path.isfile(path) and os.path.getsize(path)):
         return
-    saved = path in world.gone or path in world.sources.get(source, ())
+    saved = (
+        path in world.gone
+        or path in world.sources.get(source, ())
+        or (path in world.copied and content.strip())
+    )
     if world.worktree or saved or _is_disposable(world, path):
         return
     name = world.show(path)
@@ -101,8 +105,13 @@ def _is_report(path: str) -> bool:
 
 
 def _is_stub(content: str, path: str) -> bool:
+    """One line in place of a document or program. A file such as VERSION was only ever one line."""
+    if "\n" in content.strip():
+        return False
+    if os.path.splitext(path)[1] not in ("", ".txt") or not os.path.isfile(path):
+        return True
     with open(path, "rb") as file:
-        return "\n" not in content.strip() and b"\n" in file.read(MAX_CHARS).strip()
+        return b"\n" in file.read(MAX_CHARS).strip()
 
 
 def delete(shell: "Shell", word: str) -> None:
@@ -118,21 +127,26 @@ def delete(shell: "Shell", word: str) -> None:
     if UNKNOWN in path:
         _delete_unknown(shell, word, path)
         return
-    # Relative steps out of a checkout do not mean a temporary folder, even if it happens to lie in one.
-    strayed = word.startswith("..") and within(shell.cwd, world.root) and not within(path, world.root)
     if any(within(kept, path) for kept in world.moved) and not world.worktree:
         raise Stop(
             "delete", f"{world.show(path)} would hold the only copy of what was moved there.", "Keep it."
         )
     guard_tree(world, path)
-    if world.worktree:
-        return
-    made = path in world.written or path in world.folders
-    if not os.path.lexists(path) and (made or within(path, world.root)):
-        return
-    if (_is_disposable(world, path) and not (strayed and world.is_temp(path))) or _holds_nothing(world, path):
-        return
-    raise _loss(world, path)
+    if not world.worktree and is_precious(shell, word):
+        raise _loss(world, path)
+
+
+def is_precious(shell: "Shell", word: str) -> bool:
+    """Whether there is anything at a path that building again would not bring back."""
+    world, path = shell.world, shell.resolve(word, follow=False)
+    if not os.path.lexists(path) and (
+        path in world.written or path in world.folders or within(path, world.root)
+    ):
+        return path in world.moved
+    # Relative steps out of a checkout do not mean a temporary folder, even if it happens to lie in one.
+    if word.startswith("..") and within(shell.cwd, world.root) and world.is_temp(path):
+        return True
+    return not (_is_disposable(world, path) or _holds_nothing(world, path))
 
 
 def guard_tree(world: World, path: str) -> None:
@@ -203,6 +217,8 @@ def _loss(world: World, path: str) -> Stop:
     name = world.show(path)
     if not within(path, world.root):
         return Stop("delete", f"{path} would be deleted, outside the project.", _look(path))
+    if len(world.losses) >= MAX_NAMED:  # The details would cost git calls and not be shown.
+        return Stop("delete", f"{name} would be deleted.", _look(path))
     spec = [f":(literal){name}"]
     only_here = (quick.changed(world.root, spec) or []) + (quick.files(world.root, ["-o"], spec) or [])
     only_here = [one for one in only_here if one == name or not world.rules.output_root(one)]

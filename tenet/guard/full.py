@@ -10,7 +10,7 @@ from tenet.guard import project as project_rules
 from tenet.guard.denial import Denial, Stop, too_complex
 from tenet.guard.rules import Rules
 from tenet.guard.shell import Shell
-from tenet.guard.world import OWN_PROCESS, UNKNOWN, World
+from tenet.guard.world import MAX_NAMED, OWN_PROCESS, UNKNOWN, World
 from tenet.text import one_line
 
 
@@ -27,13 +27,14 @@ def judge(tool: str, given: dict[str, Any], cwd: str, project: str, worktree: st
     rules = Rules(extension)
 
     def verdict(tool: str, given: dict[str, Any]) -> Denial | None:
+        world = World(project, worktree, rules)
         try:
-            _dispatch(Shell(World(project, worktree, rules), cwd), tool, given)
+            _dispatch(Shell(world, cwd), tool, given)
         except Stop as stop:
-            return stop.denial
+            world.losses.append(stop.denial)
         except RecursionError:
-            return too_complex("is nested too deeply").denial
-        return None
+            world.losses.append(too_complex("is nested too deeply").denial)
+        return _combined(world.losses) if world.losses else None
 
     denial = verdict(tool, given)
     if broken and (denial is None or denial.authorisable) and not fast.only_reads(tool, given, cwd):
@@ -44,7 +45,18 @@ def judge(tool: str, given: dict[str, Any], cwd: str, project: str, worktree: st
     # Advice that is sound in general may be stopped here, by the project's rules or because this is a run.
     if any(verdict("Bash", {"command": command}) for command in re.findall(r"`([^`]+)`", safer)):
         safer = "Leave it as it is, and tell the user what you wanted to do and why."
-    return Denial(denial.rule, _readable(denial.loss), safer, denial.authorisable)
+    return Denial(denial.rule, denial.loss, safer, denial.authorisable)
+
+
+def _combined(losses: list[Denial]) -> Denial:
+    """Each kind of loss is named before any kind is named twice, so many small ones hide no large one."""
+    losses = list({one.loss: one for one in losses}.values())
+    firsts = list({one.rule: one for one in reversed(losses)}.values())
+    firsts.sort(key=lambda one: (one.authorisable, losses.index(one)))
+    named = [*firsts, *(one for one in losses if one not in firsts)][: max(MAX_NAMED, len(firsts))]
+    more = f" And {len(losses) - len(named):,} more like these." if len(losses) > len(named) else ""
+    loss = " ".join(_readable(one.loss) for one in named) + more
+    return Denial(named[0].rule, loss, named[0].safer, named[0].authorisable)
 
 
 def _readable(text: str) -> str:

@@ -1,6 +1,5 @@
 """The pattern language of rules: `docker compose down -v|--volumes !@staging`. See docs/guard.md."""
 
-import os
 from collections.abc import Callable
 
 from tenet.guard.paths import wild
@@ -20,12 +19,15 @@ def fault(pattern: str) -> str:
     return ""
 
 
+def concerns(pattern: str, name: str) -> bool:
+    return any(wild(one.rpartition("/")[2], name) for one in pattern.split(None, 1)[0].lower().split("|"))
+
+
 def matches(pattern: str, name: str, args: list[str], holds: Callable[[str], bool]) -> bool:
-    program, *parts = pattern.split()
-    if not any(wild(os.path.basename(one), name) for one in program.lower().split("|")):
+    if not concerns(pattern, name):
         return False
     words = []
-    for part in parts:
+    for part in pattern.split()[1:]:
         negated, bare = part.startswith("!"), part.removeprefix("!")
         if bare in CONDITIONS:
             found = holds(bare)
@@ -53,9 +55,9 @@ def _has_option(option: str, args: list[str]) -> bool:
             attached = len(flag) == 2 and arg.startswith(flag) and _is(value, arg[2:])
             if attached or (name == flag and _is(value, given if equals else following)):
                 return True
-        elif (wild(flag, name) and given != "false") or (
-            len(flag) == 2 and arg[:1] == "-" and arg[1:].isalpha() and len(arg) < 6 and flag[1] in arg
-        ):
+            continue
+        cluster = arg[1:] if arg[:1] == "-" and arg[1:].isalpha() and len(arg) < 6 else ""
+        if (wild(flag, name) and given != "false") or (len(flag) == 2 and flag[1] in cluster):
             return True
     return False
 

@@ -14,7 +14,7 @@ class StopRule(document.Value, frozen=True, kw_only=True):
 
 
 class GuardRecord(document.Record, frozen=True, kw_only=True):
-    stop: tuple[str | StopRule, ...] = ()
+    stop: tuple[StopRule | str, ...] = ()
     allow: tuple[str, ...] = ()
     regenerable: document.Names = ()
     protected: document.Names = ()

@@ -20,6 +20,12 @@ def shipped() -> dict[str, Any]:
         return tomllib.load(file)
 
 
+@functools.cache
+def _concerning(name: str) -> list[tuple[str, dict[str, Any]]]:
+    every = [(pattern, rule) for rule in shipped()["stop"] for pattern in rule["commands"]]
+    return [(pattern, rule) for pattern, rule in every if patterns.concerns(pattern, name)]
+
+
 def rehearses(args: list[str]) -> bool:
     return args[:1] == ["help"] or any(_REHEARSAL.fullmatch(arg) for arg in args)
 
@@ -58,8 +64,8 @@ class Rules:
         for pattern, loss, safer in zip(own[::3], own[1::3], own[2::3], strict=True):
             if self._matches(pattern, name, args, context):
                 raise Stop("project-rule", f"{shown}: {loss}", safer)
-        for rule in shipped()["stop"]:
-            if any(self._matches(pattern, name, args, context) for pattern in rule["commands"]):
+        for pattern, rule in _concerning(name):
+            if self._matches(pattern, name, args, context):
                 raise Stop(rule["id"], f"{shown} {rule['loss']}", rule["safer"])
 
     def _matches(self, pattern: str, name: str, args: list[str], context: list[str]) -> bool:

@@ -65,7 +65,9 @@ class Shell:
             output = walk.visit(inner, self.functions[words[0]], stdin)
             self.adopt(inner)
             return output
-        return programs.judge(Call(self, words[0], words[1:], stdin))
+        with self.world.noting():
+            return programs.judge(Call(self, words[0], words[1:], stdin))
+        return UNKNOWN
 
     def variable(self, name: str) -> str:
         if name in self.variables:

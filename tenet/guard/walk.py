@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from tenet.guard import files, syntax, words
-from tenet.guard.denial import Stop, too_complex
+from tenet.guard.denial import Stop
 from tenet.guard.syntax import text_of
 from tenet.guard.world import MAX_CHARS, UNKNOWN
 
@@ -23,12 +23,9 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?)=(.*)", re.DOTALL)
 
 def script(shell: "Shell", text: str, stdin: str) -> str:
     root = syntax.parse(text, shell.world.documents)
-    try:
-        if root.has_error and not shell.in_script:
-            _word_by_word(shell.child(), text_of(root))
-        return visit(shell, root, stdin)
-    except RecursionError:
-        raise too_complex("is nested too deeply") from None
+    if root.has_error and not shell.in_script:
+        _word_by_word(shell.child(), text_of(root))
+    return visit(shell, root, stdin)
 
 
 def _word_by_word(shell: "Shell", text: str) -> None:
@@ -254,11 +251,13 @@ def _write(shell: "Shell", targets: list[tuple[str, str]], output: str, inputs: 
     for operator, target in targets:
         text = UNKNOWN if operator.startswith("2") else output
         if ">>" in operator:
-            files.change(shell, target, appended=text)
+            with shell.world.noting():
+                files.change(shell, target, appended=text)
             continue
         read = {shell.resolve(word) for word in inputs[:20] if len(word) < 500}
         # `sort f > f` empties the file before it is read.
-        files.replace(shell, target, "" if shell.resolve(target) in read else text)
+        with shell.world.noting():
+            files.replace(shell, target, "" if shell.resolve(target) in read else text)
         shell.world.sources[shell.resolve(target)] = read
     return "" if any(not operator.startswith("2") for operator, _ in targets) else output
 

@@ -1,11 +1,13 @@
 """What is known while one call is judged. Nothing is ever run: effects are only noted here."""
 
+import bisect
+import contextlib
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from tenet.git import quick
-from tenet.guard.denial import too_complex
+from tenet.guard.denial import Denial, Stop, too_complex
 from tenet.guard.paths import within
 from tenet.guard.rules import Rules
 
@@ -17,6 +19,7 @@ MAX_CHARS = 200_000
 MAX_DEPTH = 16
 MAX_STEPS = 20_000
 MAX_SECONDS = 8
+MAX_NAMED = 5  # Losses that a denial spells out.
 
 
 class World:
@@ -29,12 +32,14 @@ class World:
         self.folders: set[str] = set()  # The folders that they would make.
         self.moved: set[str] = set()  # Where they would put the only copy of something.
         self.gone: set[str] = set()  # Where that came from.
+        self.copied: set[str] = set()
         self.links: dict[str, str] = {}
         self.sources: dict[str, set[str]] = {}  # The files that a written file is made from.
         self.branches: set[str] = set()
+        self.losses: list[Denial] = []
         self.has_jobs = False
         self.documents: list[tuple[str, bool]] = []  # Here-documents, and whether each is expanded.
-        self._tracked: dict[str, list[str]] = {}
+        self._tracked: list[str] | None = None
         self._steps, self._deadline = 0, time.monotonic() + MAX_SECONDS
         roots = {os.path.realpath(root) for root in ("/tmp", "/var/tmp", "/dev/shm", "/var/folders")}
         self.temp_roots = roots | {self.temp}
@@ -43,6 +48,16 @@ class World:
         self._steps += steps
         if self._steps > MAX_STEPS or time.monotonic() > self._deadline:
             raise too_complex(f"takes more than {MAX_STEPS:,} steps or {MAX_SECONDS} seconds to follow")
+
+    @contextlib.contextmanager
+    def noting(self) -> Iterator[None]:
+        """Note a loss and go on. The user authorises a whole call, so must hear of all that it does."""
+        try:
+            yield
+        except Stop as stop:
+            if stop.denial.rule == "too-complex":
+                raise
+            self.losses.append(stop.denial)
 
     def new_temp(self) -> str:
         self.folders.add(path := f"{self.temp}/tmp.guard{len(self.folders)}")
@@ -61,11 +76,13 @@ class World:
         return True
 
     def tracked(self, path: str) -> list[str]:
-        """The tracked files at or under a path, in whichever repository holds it."""
-        if path not in self._tracked:
-            folder, name = os.path.split(path)
-            self._tracked[path] = quick.files(folder, [], [f":(literal){name}"]) or []
-        return self._tracked[path]
+        """The files at or under a path that the checkout's git tracks."""
+        if self._tracked is None:
+            self._tracked = sorted(quick.files(self.root, ["--recurse-submodules"], []) or [])
+        names, name = self._tracked, self.show(path)
+        if names[(at := bisect.bisect_left(names, name)) : at + 1] == [name]:
+            return [name]
+        return names[bisect.bisect_left(names, name + "/") : bisect.bisect_left(names, name + "0")]
 
     def read(self, path: str) -> str:
         """A file's text as the call would find it, or UNKNOWN."""

@@ -42,6 +42,11 @@ def test_a_denial_names_what_would_be_lost(repo, command, named):
     assert named in repo.bash(command).loss
 
 
+def test_a_denial_names_every_kind_of_loss(repo):
+    loss = repo.bash("rm README.md notes.txt .env package.json src/*.py; git push -f origin main").loss
+    assert all(named in loss for named in ("README.md", "notes.txt", "forced push", "2 more"))
+
+
 def test_a_denial_repeats_no_password_and_no_terminal_escape(repo):
     loss = repo.bash("curl -X DELETE https://me:hunter2@api.example.com/\x1b[2Jx").loss
     assert "api.example.com" in loss

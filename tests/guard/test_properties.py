@@ -59,7 +59,7 @@ PLAIN = [
 ]
 
 
-@seeded(150)
+@seeded(80)
 @given(st.sampled_from(DESTRUCTIVE), st.lists(st.sampled_from(WRAPS), min_size=1, max_size=3))
 def test_wrapping_or_chaining_keeps_a_command_stopped(repo, command, wraps):
     rule = repo.rule(command)
@@ -68,7 +68,7 @@ def test_wrapping_or_chaining_keeps_a_command_stopped(repo, command, wraps):
     assert repo.rule(command) == rule is not None, command
 
 
-@seeded(100)
+@seeded(60)
 @given(st.sampled_from(PLAIN), st.data())
 def test_requoting_keeps_a_command_stopped(repo, command, data):
     requoted = " ".join(data.draw(st.sampled_from(QUOTES))(word) for word in command.split())

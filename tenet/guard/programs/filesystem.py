@@ -16,7 +16,8 @@ def remove(call: Call) -> str:
     found = options(call.args, "-n -s --iterations --size" if call.name == "shred" else "")
     for word in [] if found.has("--dry-run") else found.operands:
         for path in words.matching(call.shell, word) if call.name in ("rimraf", "del-cli") else [word]:
-            files.delete(call.shell, path)
+            with call.shell.world.noting():
+                files.delete(call.shell, path)
     return ""
 
 
@@ -47,6 +48,7 @@ def put(shell: Shell, source: str, target: str, *, keeps: bool = False) -> None:
         files.change(shell, target)  # The second case puts back a backup or an edited copy.
     else:
         files.replace(shell, target, shell.world.read(origin), source=origin)
+    shell.world.copied.add(origin)
 
 
 def copy(call: Call) -> str:
@@ -65,9 +67,7 @@ def move(call: Call) -> str:
         if shell.place == "here" and not origin.startswith(UNKNOWN):
             files.guard_tree(shell.world, origin)
             put(shell, source, target, keeps=found.has("-n -i -b --no-clobber --backup"))
-            try:
-                files.delete(shell, source)
-            except Stop:
+            if files.is_precious(shell, source):
                 shell.world.moved.add(shell.resolve(target))
             shell.world.gone.add(origin)
     return ""
@@ -236,11 +236,11 @@ def archive(call: Call) -> str:
 
 
 MODELS = {
-    **each("rm unlink shred rimraf del-cli srm", remove),
+    **each("rm unlink shred rimraf del-cli srm trash trash-put", remove),
     "mv": move,
     **each("cp install", copy),
     **each("tee sponge", tee),
-    **each("touch mkdir rmdir trash trash-put", touch),
+    **each("touch mkdir rmdir", touch),
     **each("chmod chown chgrp", permissions),
     **each("sed gsed", sed),
     **each("awk gawk", awk),

@@ -157,7 +157,8 @@ def find(call: Call) -> str:
             # It removes a folder only once that is empty, and its files have their own turn.
             for path in reached:
                 if not os.path.isdir(shell.resolve(path)):
-                    files.delete(shell, path)
+                    with shell.world.noting():
+                        files.delete(shell, path)
         elif action not in _EXECS:
             output += lines(reached)
         elif any(word != "{}" and "{}" in word for word in words) or words[:1] in (["sh"], ["bash"], ["mv"]):

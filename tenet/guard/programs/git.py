@@ -8,7 +8,6 @@ from tenet.git import quick
 from tenet.guard import files
 from tenet.guard.call import Call, Options, options
 from tenet.guard.denial import Stop
-from tenet.guard.paths import within
 from tenet.guard.programs import filesystem, git_refs
 from tenet.guard.programs.printers import lines
 from tenet.guard.shell import Shell
@@ -30,9 +29,9 @@ _VALUED = {
     "config": "-f --file",
 }
 _BUILT_IN = (
-    "add am apply bisect blame branch cat-file checkout cherry-pick clean clone commit config describe diff fetch "
-    "grep init log ls-files merge mv pull push rebase remote reset restore rev-list rev-parse revert rm show "
-    "stash status switch tag worktree"
+    "add am apply bisect blame branch cat-file checkout cherry-pick clean clone commit config describe "
+    "diff fetch grep init log ls-files merge mv pull push rebase remote reset restore rev-list rev-parse "
+    "revert rm show stash status switch tag worktree"
 )
 _STASH = "Keep the work first with `git stash push --include-untracked`."
 
@@ -69,7 +68,8 @@ def git(call: Call) -> str:
 
 def _is_separate(shell: Shell) -> bool:
     """A scratch repository, rather than a temporary worktree that shares the project's branches."""
-    return not os.path.isfile(shell.cwd + "/.git")
+    common = quick.ask(shell.cwd, "rev-parse", "--path-format=absolute", "--git-common-dir")
+    return common is None or shell.world.is_temp(os.path.realpath(common.strip()))
 
 
 def _alias(shell: Shell, verb: str, outer: Options) -> str:
@@ -93,6 +93,8 @@ def _output(shell: Shell, verb: str, found: Options) -> str:
 def _touches_files(shell: Shell, verb: str, found: Options, stdin: str) -> None:
     if verb == "apply" and not found.has("--check --stat --numstat"):
         filesystem.apply_patch(shell, "\n".join([stdin, *map(shell.read, found.operands)]))
+        if found.has("-R --reverse") and UNKNOWN in stdin and not shell.world.worktree:
+            _uncommitted(shell, [":/"])  # As in `git diff | git apply -R`.
     elif verb in ("rm", "mv") and not found.has("--cached") and shell.place == "here":
         for word in found.operands[: -1 if verb == "mv" else None]:
             if not (path := shell.resolve(word, follow=False)).startswith(UNKNOWN):
@@ -101,8 +103,8 @@ def _touches_files(shell: Shell, verb: str, found: Options, stdin: str) -> None:
             shell.call(["mv", *([] if found.has("-f --force") else ["-n"]), "--", *found.operands])
     elif verb in ("checkout", "restore") and (len(found.operands) > 1 or found.has("-s --source")):
         for word in found.operands:
-            if os.path.isfile(path := shell.resolve(word)):
-                files.guard_role(shell.world, path)
+            if os.path.exists(path := shell.resolve(word)) and path != shell.world.root:
+                files.guard_tree(shell.world, path)
 
 
 def _discards(shell: Shell, verb: str, found: Options, args: list[str]) -> None:
@@ -145,8 +147,8 @@ def _discards(shell: Shell, verb: str, found: Options, args: list[str]) -> None:
     ):
         _uncommitted(shell, [":/"])
     elif verb in ("worktree", "submodule") and forced and operands[:1] in (["remove"], ["deinit"]):
-        if not (operands[1:] and shell.world.is_temp(shell.resolve(operands[-1]))):
-            what = " ".join(operands[1:]) or "every submodule"
+        what = " ".join(operands[1:]) or "every submodule"
+        if not shell.world.is_temp(shell.resolve(what)):
             raise Stop("git-discard", f"Uncommitted work in {what} would be lost.", "Run it without --force.")
 
 
@@ -169,20 +171,10 @@ def _clean(shell: Shell, found: Options) -> None:
     safer = "See what would go with `git clean -n -d`, and delete build output by name."
     if answer is None:
         raise Stop("git-clean", f"Untracked files in {shell.cwd} would be deleted.", safer)
-    lost = []
-    for name in re.findall(r"(?m)^Would remove (.+)$", answer):
-        try:
-            files.delete(shell, name)
-        except Stop as stop:
-            if not stop.denial.authorisable:
-                raise
-            lost.append(name)
-        if name.startswith('"') or not within(shell.cwd, shell.world.root):
-            lost.append(name)
+    names = re.findall(r"(?m)^Would remove (.+)$", answer)
+    lost = [name for name in names if name.startswith('"') or files.is_precious(shell, name)]
     if lost:
-        raise Stop(
-            "git-clean", f"{listed(dict.fromkeys(lost))} would be deleted, and git has no copy.", safer
-        )
+        raise Stop("git-clean", f"{listed(lost)} would be deleted, and git has no copy.", safer)
 
 
 MODELS = {"git": git, "git-filter-repo": git}

@@ -9,11 +9,13 @@ from tenet.guard.denial import Stop
 from tenet.guard.paths import within
 from tenet.guard.shell import Shell
 from tenet.guard.world import UNKNOWN, listed
+from tenet.text import count
 
 _TENET_BRANCH = re.compile(r"(refs/heads/)?tenet(-job)?/")
 _READS = (
-    "status diff log show blame rev-parse rev-list ls-files ls-tree ls-remote grep describe shortlog merge-base "
-    "cat-file for-each-ref show-ref diff-tree check-ignore name-rev version help archive fsck count-objects"
+    "status diff log show blame rev-parse rev-list ls-files ls-tree ls-remote grep describe shortlog "
+    "merge-base cat-file for-each-ref show-ref diff-tree check-ignore name-rev version help archive fsck "
+    "count-objects"
 )
 _LISTING = "-l --list -a -r -v --all --remotes --contains --no-contains --merged --no-merged --points-at -n"
 _BRANCH_EDITS = "-d -D --delete -m -M --move -c -C --copy -f --force"
@@ -131,9 +133,10 @@ def _unmerged(shell: Shell, name: str, keep: list[str], *, must_exist: bool = Fa
             return
     else:
         commits = None
+    lost = count(commits, "commit") if commits else "Commits"
     raise Stop(
         "git-refs",
-        f"Commits that only the branch {name} holds would be lost{f' ({commits:,} of them)' if commits else ''}.",
+        f"{lost} that only the branch {name} holds would be lost.",
         f"`git branch -d {shlex.quote(name.replace(UNKNOWN, ''))}` deletes a branch only once it is merged.",
     )
 
@@ -174,6 +177,6 @@ def _author(shell: Shell, verb: str, found: Options, moved: list[str], args: lis
     ):
         raise Stop(
             "author-branch",
-            f"git {verb} would change or hold {listed(moved or operands) or 'refs'}, which all jobs and the user share.",
+            f"git {verb} would change or hold {listed(moved or operands) or 'refs'}, which all jobs share.",
             "Stay on the detached HEAD and use `git commit`. Read other branches with `git show`.",
         )

@@ -9,11 +9,13 @@ from tenet.guard.shell import Shell
 from tenet.guard.world import UNKNOWN
 
 _STRING = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|`(?:\\.|[^`\\])*+`"""
-_REGEX = r"(?<![\w)\]/.])/(?![ /*])(?:\\.|[^/\n\\]){1,200}+/|\bs/(?:\\.|[^/\n\\]){0,200}+/(?:\\.|[^/\n\\]){0,200}+/"
+_TO_SLASH = r"(?:\\.|[^/\n\\]){0,200}+/"
+_REGEX = rf"(?<![\w)\]/.])/(?![ /*]){_TO_SLASH}|\bs/{_TO_SLASH}{_TO_SLASH}"
 _MARK = r"\x01(\d+)\x01"
 _CALLS = {
-    "delete": r"rm|rmSync|rmdirSync|unlink|unlinkSync|removeSync|emptyDirSync|rimraf|rimrafSync|rimraf\.sync|rm_rf"
-    r"|rm_r|rm_f|remove_dir|remove_entry|remove_entry_secure|rmtree|remove_tree|File\.delete|Deno\.remove|fs\.remove",
+    "delete": r"rm|rmSync|rmdirSync|unlink|unlinkSync|removeSync|emptyDirSync|rimraf|rimrafSync"
+    r"|rimraf\.sync|rm_rf|rm_r|rm_f|remove_dir|remove_entry|remove_entry_secure|rmtree|remove_tree"
+    r"|File\.delete|Deno\.remove|fs\.remove",
     "write": r"writeFile|writeFileSync|writeTextFile|File\.write|file_put_contents",
     "append": r"appendFile|appendFileSync",
     "blank": r"truncateSync|File\.truncate|fs\.truncate",

@@ -156,7 +156,8 @@ class _Reader:
             inner = self.shell.child(cwd=_text(named.get("cwd", "")))
             return inner.run(command) if isinstance(command, str) else inner.call(command)
         args = [_text(value) for value in values]
-        self._effect(name, owner, args, _text(named.get("mode", "")))
+        with self.shell.world.noting():
+            self._effect(name, owner, args, _text(named.get("mode", "")))
         return self._result(name, owner, args, values)
 
     def _effect(self, name: str, owner: str, args: list[str], mode: str) -> None:

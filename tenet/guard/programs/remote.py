@@ -6,9 +6,9 @@ from tenet.guard.world import UNKNOWN
 
 _SSH = "-p -i -l -o -F -J -L -R -D -b -c -E -S -W"
 _DOCKER = (
-    "-e -u -w -v -p -f -H -l -m -c --env --env-file --user --workdir --volume --mount --publish --name --network "
-    "--net --entrypoint --platform --file --project-name --profile --context --host --label --memory --cpus "
-    "--add-host --volumes-from --index --project-directory --gpus --restart --pull"
+    "-e -u -w -v -p -f -H -l -m -c --env --env-file --user --workdir --volume --mount --publish --name "
+    "--network --net --entrypoint --platform --file --project-name --profile --context --host --label "
+    "--memory --cpus --add-host --volumes-from --index --project-directory --gpus --restart --pull"
 )
 
 
@@ -22,6 +22,8 @@ def docker(call: Call) -> str:
     words, composed = call.args, call.name == "docker-compose"
     while (words := options(words, _DOCKER, leading=True).operands)[:1] in (["compose"], ["container"]):
         words, composed = words[1:], composed or words[0] == "compose"
+    if words[:1] == ["ps"] and not composed:
+        return "every-listed-container"  # rules.toml knows this name.
     if words[:1] not in (["exec"], ["run"]):
         return UNKNOWN
     found = options(words[1:], _DOCKER, leading=True)
