@@ -5,7 +5,7 @@ import os
 from tenet.guard import paths, plain
 from tenet.guard import project as project_rules
 
-MAX_CHARS = 20_000
+MAX_CHARS = 9_000
 EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 READ_TOOLS = ("Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "TodoWrite", "NotebookRead")
 

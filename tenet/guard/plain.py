@@ -8,7 +8,7 @@ _MESSAGE = "\"$(cat <<'EOF'\n"
 
 def split(text: str) -> list[list[str]] | None:
     """The words of each command, if the line has only words, quotes, `&&`, `||`, `|` and `;`."""
-    if not text.replace("\n", "").replace("\t", "").isprintable():
+    if text.count("<<") > 1 or not text.replace("\n", "").replace("\t", "").isprintable():
         return None
     commands: list[list[str]] = [[]]
     word: str | None = None
@@ -32,7 +32,7 @@ def split(text: str) -> list[list[str]] | None:
         elif text.startswith(_MESSAGE, at) and commands[-1][:2] == ["git", "commit"]:
             # How Claude Code writes a commit message.
             end = text.find("\nEOF", at + len(_MESSAGE) - 1)
-            if end < 0 or not text.startswith('\nEOF\n)"', end) or text.count("<<") > 1:
+            if end < 0 or not text.startswith('\nEOF\n)"', end):
                 return None
             word, end = (word or "") + "message", end + 7
         elif char in "'\"":

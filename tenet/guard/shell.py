@@ -10,7 +10,7 @@ from tenet.guard.call import Call
 from tenet.guard.denial import too_complex
 from tenet.guard.paths import within
 from tenet.guard.words import BREAK
-from tenet.guard.world import MAX_CHARS, MAX_DEPTH, OWN_PROCESS, UNKNOWN, World
+from tenet.guard.world import MAX_DEPTH, OWN_PROCESS, UNKNOWN, World
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -28,7 +28,6 @@ class Shell:
         self.place = "here"  # Or "remote", or "throwaway" for a new container with nothing mounted.
         self.in_script = False  # In a saved script, what cannot be worked out gets the benefit of the doubt.
         self.if_cd_failed: str | None = None
-        self.exits_on_error = False
         self.running: tuple[str, ...] = ()  # The scripts, tasks and functions that led here.
         self.depth = 0
 
@@ -49,8 +48,6 @@ class Shell:
 
     def run(self, text: str, stdin: str = "") -> str:
         """Judge shell text. Returns what it would print, as far as that is known."""
-        if len(text) > MAX_CHARS:
-            raise too_complex(f"is longer than {MAX_CHARS:,} characters")
         self.world.step()
         return walk.script(self, text, stdin)
 

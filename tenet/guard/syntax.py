@@ -7,10 +7,11 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from tenet.guard.denial import too_complex
+from tenet.guard.world import MAX_CHARS
 
 DOCUMENT = "/dev/tenet-document/"
 MAX_DOCUMENTS = 100
-MAX_OPERATORS = 5_000
+MAX_OPERATORS = 10_000
 
 _PARSER = Parser(Language(tree_sitter_bash.language()))
 _OPENER = re.compile(rb"""<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s;&|<>()'"\\])+)""")
@@ -31,17 +32,27 @@ def descendants(node: Node, until: tuple[str, ...]) -> Iterator[Node]:
             stack += reversed(found.children)
 
 
+def exceeds_limits(text: str) -> str:
+    """The parser's error recovery is quadratic, and its stack of open here-documents is a fixed buffer."""
+    if len(text) > MAX_CHARS:
+        return f"is longer than {MAX_CHARS:,} characters"
+    if sum(map(text.count, "()[]{}<>|&;`$\\")) > MAX_OPERATORS:
+        return f"has more than {MAX_OPERATORS:,} brackets and operators"
+    if len(re.findall(r"(?m)<<-? ?['\"]?[A-Z]\w{0,80}['\"]?$", text)) > MAX_DOCUMENTS:
+        return f"has more than {MAX_DOCUMENTS} here-documents"
+    if re.search(r"<<-?[ \t]*+[^\s<]{200}", text) or any(line.count("<<") > 20 for line in text.split("\n")):
+        return "opens too many or too long here-documents on one line"
+    return ""
+
+
 def parse(text: str, documents: list[tuple[str, bool]]) -> Node:
     """Here-documents move to `documents`, and each becomes a plain `<` redirect.
 
     The grammar fails on much that may follow `<<EOF` on its line, and sees no backticks in the body.
     """
     source = text.encode(errors="replace")
-    # Error recovery is quadratic, and the scanner's stack of open here-documents is a fixed buffer.
-    if source.count(b"(") + source.count(b"|") + source.count(b"{") + source.count(b"`") > MAX_OPERATORS:
-        raise too_complex(f"has more than {MAX_OPERATORS:,} brackets and pipes")
-    if re.search(rb"<<-?[ \t]*[^\s<]{200}|(?:<<[^\n<]*+(?:<(?!<)[^\n<]*+)*+){20}", source):
-        raise too_complex("opens too many or too long here-documents on one line")
+    if excess := exceeds_limits(text):
+        raise too_complex(excess)
     for _ in range(MAX_DOCUMENTS + 1):
         root = _PARSER.parse(source).root_node
         arrows = descendants(root, ("<<", "<<-")) if b"<<" in source else ()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from tenet.guard import files, syntax, words
-from tenet.guard.denial import Stop
+from tenet.guard.denial import Stop, too_complex
 from tenet.guard.syntax import text_of
 from tenet.guard.world import MAX_CHARS, UNKNOWN
 
@@ -96,7 +96,7 @@ def _sequence(shell: "Shell", nodes: list[Node], stdin: str) -> str:
         in_background = following is not None and following.type == "&"
         output = _joined(output, visit(shell.child() if in_background else shell, node, stdin))
         shell.world.has_jobs |= in_background
-        if shell.if_cd_failed and not (shell.exits_on_error or re.search(r"\|\|.*exit", text_of(node))):
+        if shell.if_cd_failed and not re.search(r"\|\|.*(exit|return)", text_of(node)):
             shell.cwd = shell.if_cd_failed
         shell.if_cd_failed = None
     return output
@@ -194,11 +194,15 @@ def _assign(shell: "Shell", node: Node) -> None:
 
 
 def _command(shell: "Shell", parts: list[Node], stdin: str, redirects: tuple[Node, ...]) -> str:
+    if len(parts) > words.MAX_WORDS:
+        raise too_complex(f"gives one program more than {words.MAX_WORDS:,} words")
     assignments = [part for part in parts if part.type == "variable_assignment"]
     stdin, targets, strays = _redirect(shell, redirects, stdin)
     # The grammar sometimes reads the next line as more arguments.
     lines: list[list[Node]] = [[]]
-    for part in sorted([*(p for p in parts if p not in assignments), *strays], key=lambda p: p.start_byte):
+    for part in sorted(
+        [*(p for p in parts if p.type != "variable_assignment"), *strays], key=lambda p: p.start_byte
+    ):
         if lines[-1] and re.search(rb"(?<!\\)\n", _between(lines[-1][-1], part) + (part.text or b"")[:1]):
             lines.append([])
         if part.type == "subshell":

@@ -15,10 +15,10 @@ from tenet.guard.rules import Rules
 UNKNOWN = "\ue000"
 OWN_PROCESS = "%own"
 
-MAX_CHARS = 200_000
+MAX_CHARS = 100_000
 MAX_DEPTH = 16
 MAX_STEPS = 20_000
-MAX_SECONDS = 8
+MAX_SECONDS = 5
 MAX_NAMED = 5  # Losses that a denial spells out.
 
 

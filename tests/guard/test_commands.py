@@ -86,15 +86,17 @@ def test_scripts_and_tasks_are_followed(own):
 @pytest.mark.parametrize(
     "command",
     [
-        "echo " + "a" * 200_001,
+        "echo " + "a" * 100_001,
         "echo " + "$(echo " * 40 + ")" * 40,
         "( " * 2000 + "ls" + " )" * 2000,
         "echo " + "{a,b}" * 40,
         "a=xx; " + 'a="$a$a"; ' * 40,
         "for a in {1..99}; do for b in {1..99}; do for c in {1..99}; do :; done; done; done",
         "cat <<E\nx\nE\n" * 101,
+        ">" * 90_000,
+        "rm " + "a " * 6000,
     ],
-    ids=["long", "deep", "brackets", "braces", "doubling", "loops", "documents"],
+    ids=["long", "deep", "brackets", "braces", "doubling", "loops", "documents", "operators", "words"],
 )
 def test_past_a_limit_the_call_is_refused(repo, command):
     assert repo.rule(command) == "too-complex"

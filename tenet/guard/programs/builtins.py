@@ -40,10 +40,8 @@ def read(call: Call) -> str:
 
 
 def set_options(call: Call) -> str:
-    found = options(call.args, "-o")
-    call.shell.exits_on_error |= found.has("-e") or "errexit" in found.values("-o")
     if "--" in call.args:
-        call.shell.arguments = [call.shell.arguments[0], *found.operands]
+        call.shell.arguments = [call.shell.arguments[0], *options(call.args, "-o").operands]
     return ""
 
 

@@ -98,7 +98,11 @@ class Expression:
             return lambda path, _: os.path.isdir(os.path.join(self.shell.cwd, path)) == (value == "d")
         if token == "-type" and value == "l":
             return lambda path, _: os.path.islink(os.path.join(self.shell.cwd, path))
-        if token in ("-name", "-iname", "-path", "-ipath", "-wholename") and UNKNOWN not in value:
+        if (
+            token in ("-name", "-iname", "-path", "-ipath", "-wholename")
+            and UNKNOWN not in value
+            and len(value) < 500
+        ):
             wanted = re.compile(fnmatch.translate(value), re.IGNORECASE if token[1] == "i" else 0)
             whole = token not in ("-name", "-iname")
             return lambda path, _: bool(wanted.match(path if whole else os.path.basename(path)))

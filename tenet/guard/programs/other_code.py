@@ -8,7 +8,7 @@ from tenet.guard.denial import Stop
 from tenet.guard.shell import Shell
 from tenet.guard.world import UNKNOWN
 
-_STRING = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|`(?:\\.|[^`\\])*+`"""
+_STRING = r"""'(?:\\.|[^'\\])*+'?|"(?:\\.|[^"\\])*+"?|`(?:\\.|[^`\\])*+`?"""
 _TO_SLASH = r"(?:\\.|[^/\n\\]){0,200}+/"
 _REGEX = rf"(?<![\w)\]/.])/(?![ /*]){_TO_SLASH}|\bs/{_TO_SLASH}{_TO_SLASH}"
 _MARK = r"\x01(\d+)\x01"

@@ -4,6 +4,7 @@ import binascii
 import os
 import re
 
+from tenet.guard import files
 from tenet.guard.call import Call, options
 from tenet.guard.programs import each
 from tenet.guard.words import unescape
@@ -94,10 +95,8 @@ def grep(call: Call) -> str:
 
 
 def some_lines(call: Call) -> str:
-    from tenet.guard import files
-
-    found = options(call.args, "-n -c -o" if call.name in ("head", "tail") else "-k -t -o")
-    for target in found.values("-o --output"):
+    found = options(call.args, "-n -c" if call.name in ("head", "tail") else "-k -t -o")
+    for target in found.values("-o --output") if call.name == "sort" else ():
         files.change(call.shell, target)
     return UNKNOWN if found.operands else call.stdin
 

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 
+from tenet.guard import syntax
 from tenet.guard.call import Call, options
 from tenet.guard.programs import each
 from tenet.guard.programs.wrappers import unversioned
@@ -36,7 +37,6 @@ def shell_program(call: Call) -> str:
     if found.operands not in ([], ["-"]) and not found.has("-c -s"):
         return _run_file(call, found.operands[0], found.operands[1:])
     inner = call.shell.child()
-    inner.exits_on_error = found.has("-e")
     if found.has("-c"):
         inner.arguments = found.operands[1:] or ["bash"]
         return inner.run("".join(found.operands[:1]), call.stdin)
@@ -48,6 +48,8 @@ def _run_file(call: Call, word: str, args: list[str]) -> str:
     text = call.stdin if word == "/dev/stdin" else call.shell.read(word)
     # Sourcing a virtualenv's script is common, long and of no interest.
     if word.endswith("bin/activate") or not (inner := for_file(call.shell, word, args)):
+        return UNKNOWN
+    if inner.in_script and syntax.exceeds_limits(text):  # Generated, like `configure`.
         return UNKNOWN
     output = inner.run(text, call.stdin)
     if call.name in ("source", "."):
