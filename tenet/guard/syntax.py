@@ -10,6 +10,7 @@ from tenet.guard.denial import too_complex
 from tenet.guard.world import MAX_CHARS
 
 DOCUMENT = "/dev/tenet-document/"
+SUBSTITUTIONS = ("command_substitution", "process_substitution")
 MAX_DOCUMENTS = 100
 MAX_OPERATORS = 10_000
 
@@ -77,3 +78,34 @@ def _lift(source: bytes, opener: re.Match[bytes], documents: list[tuple[str, boo
     documents.append((source[start + 1 : end + 1].decode(errors="replace"), delimiter == opener[2]))
     redirect = f"< {DOCUMENT}{len(documents) - 1} ".encode()
     return source[: opener.start()] + redirect + source[opener.end() : start] + source[after:]
+
+
+def between(left: Node, right: Node) -> bytes:
+    holder = left
+    while holder.end_byte < right.start_byte and holder.parent:
+        holder = holder.parent
+    return (holder.text or b"")[left.end_byte - holder.start_byte : right.start_byte - holder.start_byte]
+
+
+def adjacent(nodes: list[Node]) -> list[list[Node]]:
+    """The grammar may cut one word into several nodes."""
+    groups: list[list[Node]] = []
+    for node in nodes:
+        gap = node.start_byte - groups[-1][-1].end_byte if groups else -1
+        if gap == 0 or (gap == 2 and between(groups[-1][-1], node) == b"\\\n"):
+            groups[-1].append(node)
+        else:
+            groups.append([node])
+    return groups
+
+
+def source(group: list[Node]) -> tuple[str, dict[int, int]]:
+    """A word's text, and where each substitution in it ends, by where it starts."""
+    text, ends = "", {}
+    for node in group:
+        for inner in descendants(node, SUBSTITUTIONS):
+            lead = (node.text or b"")[: inner.start_byte - node.start_byte].decode(errors="replace")
+            start, own = len(text) + len(lead), text_of(inner)
+            ends[start + len(own) - len(own.lstrip())] = start + len(own)
+        text += text_of(node)
+    return (text.lstrip(), {}) if text[:1].isspace() else (text, ends)

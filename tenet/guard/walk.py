@@ -16,7 +16,6 @@ from tenet.guard.world import MAX_CHARS, UNKNOWN
 if TYPE_CHECKING:
     from tenet.guard.shell import Shell
 
-_SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _REDIRECTS = ("file_redirect", "herestring_redirect")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?)=(.*)", re.DOTALL)
 
@@ -72,7 +71,7 @@ def visit(shell: "Shell", node: Node, stdin: str, redirects: tuple[Node, ...] = 
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         if name and body:
             shell.functions[text_of(name)] = body
-    elif kind in _SUBSTITUTIONS:
+    elif kind in syntax.SUBSTITUTIONS:
         _string(shell, node)
     elif kind == "unset_command":
         shell.variables.update({text_of(name): "" for name in node.named_children})
@@ -203,7 +202,9 @@ def _command(shell: "Shell", parts: list[Node], stdin: str, redirects: tuple[Nod
     for part in sorted(
         [*(p for p in parts if p.type != "variable_assignment"), *strays], key=lambda p: p.start_byte
     ):
-        if lines[-1] and re.search(rb"(?<!\\)\n", _between(lines[-1][-1], part) + (part.text or b"")[:1]):
+        if lines[-1] and re.search(
+            rb"(?<!\\)\n", syntax.between(lines[-1][-1], part) + (part.text or b"")[:1]
+        ):
             lines.append([])
         if part.type == "subshell":
             visit(shell, part, stdin)
@@ -231,13 +232,13 @@ def _redirect(
         operands = [child for child in redirect.named_children if child.type != "file_descriptor"]
         match = re.match(r"\d*[<>&|]+-?", text_of(redirect))
         operator = match[0] if match else ""
-        groups = _adjacent(operands)
+        groups = syntax.adjacent(operands)
         if not groups or operator.endswith("&-"):
             strays += operands
             continue
         strays += [node for group in groups[1:] for node in group]
         if "<<<" in operator:
-            stdin = words.string(shell, *_source(groups[0])) + "\n"
+            stdin = words.string(shell, *syntax.source(groups[0])) + "\n"
             continue
         for target in _words(shell, groups[0]):
             number = target.removeprefix(syntax.DOCUMENT)
@@ -266,39 +267,9 @@ def _write(shell: "Shell", targets: list[tuple[str, str]], output: str, inputs: 
     return "" if any(not operator.startswith("2") for operator, _ in targets) else output
 
 
-def _between(left: Node, right: Node) -> bytes:
-    holder = left
-    while holder.end_byte < right.start_byte and holder.parent:
-        holder = holder.parent
-    return (holder.text or b"")[left.end_byte - holder.start_byte : right.start_byte - holder.start_byte]
-
-
-def _adjacent(nodes: list[Node]) -> list[list[Node]]:
-    """The grammar may cut one word into several nodes."""
-    groups: list[list[Node]] = []
-    for node in nodes:
-        gap = node.start_byte - groups[-1][-1].end_byte if groups else -1
-        if gap == 0 or (gap == 2 and _between(groups[-1][-1], node) == b"\\\n"):
-            groups[-1].append(node)
-        else:
-            groups.append([node])
-    return groups
-
-
-def _source(group: list[Node]) -> tuple[str, dict[int, int]]:
-    text, ends = "", {}
-    for node in group:
-        for inner in syntax.descendants(node, _SUBSTITUTIONS):
-            lead = (node.text or b"")[: inner.start_byte - node.start_byte].decode(errors="replace")
-            start, own = len(text) + len(lead), text_of(inner)
-            ends[start + len(own) - len(own.lstrip())] = start + len(own)
-        text += text_of(node)
-    return (text.lstrip(), {}) if text[:1].isspace() else (text, ends)
-
-
 def _string(shell: "Shell", node: Node) -> str:
-    return words.string(shell, *_source([node]))
+    return words.string(shell, *syntax.source([node]))
 
 
 def _words(shell: "Shell", nodes: list[Node]) -> list[str]:
-    return [word for group in _adjacent(nodes) for word in words.fields(shell, *_source(group))]
+    return [word for group in syntax.adjacent(nodes) for word in words.fields(shell, *syntax.source(group))]
