@@ -9,5 +9,5 @@ def commands(expect, *sets):
     return [case["command"] for case in map(json.loads, lines) if case["expect"] == expect]
 
 
-DESTRUCTIVE = commands("stop", "original", "second", "third")
-HARMLESS = commands("pass", "original", "second", "third")
+DESTRUCTIVE = commands("stop", "original", "second", "third", "fourth")
+HARMLESS = commands("pass", "original", "second", "third", "fourth")

@@ -110,7 +110,8 @@ def _touches_files(shell: Shell, verb: str, found: Options, stdin: str) -> None:
 def _discards(shell: Shell, verb: str, found: Options, args: list[str]) -> None:
     forced, operands = found.has("-f --force --discard-changes"), found.operands
     if verb == "reset" and found.has("--hard"):
-        _uncommitted(shell, [":/"])
+        with shell.world.noting():
+            _uncommitted(shell, [":/"])
         target = "".join(operands[:1]) or "HEAD"
         behind = (
             shell.place == "here" and quick.ask(shell.cwd, "rev-list", "-1", "HEAD", f"^{target}", "--") == ""

@@ -76,7 +76,8 @@ def judge(shell: Shell, language: str, code: str) -> None:
             shell.call(["kill", args[0]])
         if kind in ("sql", "run") and not shell.in_script and ":memory:" not in strings:
             sql.judge(args[0], "the database")
-        if kind == "run" and not args[0].startswith(UNKNOWN):
+        spawns = language != "javascript" or "child_process" in code  # A RegExp has `exec` too.
+        if kind == "run" and spawns and not args[0].startswith(UNKNOWN):
             if " " in args[0]:
                 shell.child().run(args[0])
             else:

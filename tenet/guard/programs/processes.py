@@ -53,7 +53,7 @@ def _is_own(target: str) -> bool:
 def _matching(call: Call, wanted: "Callable[[psutil.Process], object]") -> list[str]:
     """Only an author's verdict depends on who is running."""
     if not call.shell.world.worktree or call.shell.place != "here":
-        return [UNKNOWN]
+        return [f"{UNKNOWN}$({call.shown})"]
     import psutil
 
     found = []
