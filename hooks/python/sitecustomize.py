@@ -44,6 +44,7 @@ def _run_the_one_we_shadow():
         sys.modules[__name__] = ours
 
 
-if os.environ.get("TENET_WORKTREE") and os.environ.get("TENET_CHECKOUT"):
+# Tenet's own hooks must not be redirected, even when the project being worked on is Tenet.
+if os.environ.get("TENET_WORKTREE") and os.environ.get("TENET_CHECKOUT") and "TENET_HOOK" not in os.environ:
     _redirect(os.environ["TENET_WORKTREE"], os.environ["TENET_CHECKOUT"])
 _run_the_one_we_shadow()

@@ -55,6 +55,7 @@ class Progress:
 
     activity: str = ""
     tokens: int = 0
+    hooked: bool = False  # The agent is past the point at which its SessionStart hook calls in.
     hopeless: bool = False  # The agent would go on retrying something that cannot work.
 
 

@@ -6,6 +6,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -67,6 +68,7 @@ class Call:
         self._counted = 0
         self._given_up = False
         self.on_usage: Callable[[], object] = _ignore
+        self.past_first_hook: Future[None] = Future()
         place = request.workspace
         env = {**place.env, **dialect.env, **request.env, "PORT": str(place.port), "TENET_ROLE": request.role}
         self._started = threading.Event()
@@ -86,6 +88,8 @@ class Call:
             self._counted += tokens
             self._errand.meter.add(self._role, Spend(tokens=tokens, unpriced_tokens=tokens), final=False)
             self.on_usage()
+        if any(progress.hooked for progress in news) and not self.past_first_hook.done():
+            self.past_first_hook.set_result(None)
         if any(progress.hopeless for progress in news):
             self._given_up = True
             self._started.wait()

@@ -87,7 +87,7 @@ class ClaudeDialect:
             return self._assistant(event)
         if kind == ("system", "init"):
             self._toolless = any(s.get("status") == "failed" for s in event.get("mcp_servers", ()))
-            return Progress(hopeless=self._toolless)
+            return Progress(hooked=True, hopeless=self._toolless)
         if kind[0] == "result":
             self._result = event
         elif kind[0] == "rate_limit_event" and event.get("rate_limit_info", {}).get("status") == "rejected":

@@ -15,6 +15,7 @@ from tenet.agents.workspace import Workspace
 from tenet.engine import briefing, live, transitions
 from tenet.engine.attempt import Attempts
 from tenet.engine.slots import Slot
+from tenet.errors import RunStopped
 from tenet.records.config import Choice
 from tenet.records.steer import Receipt, Steer
 from tenet.text import timestamp
@@ -41,6 +42,7 @@ class Conversation:
         self._waiting: list[Future[dict[str, str]]] = []
         self._checkpoint_due: float | None = None
         self._checkpointed = -float(CHECKPOINT_SECONDS)
+        self._greeted = False
         self.settled = False  # The Stop hook has had the work judged, and let the author go.
 
     def hold(self, workspace: Workspace) -> Reply:
@@ -70,6 +72,7 @@ class Conversation:
 
     def _attend(self, call: Call) -> None:
         call.on_usage = lambda: self._mail.put(self._stirred)
+        call.past_first_hook.add_done_callback(lambda _: self._mail.put(self._require_hooks))
         call.process.finished.add_done_callback(lambda _: self._mail.put(None))
         while True:
             due = self._checkpoint_due
@@ -81,6 +84,14 @@ class Conversation:
                 if letter is None:
                     return
                 letter()
+
+    def _require_hooks(self) -> None:
+        """An agent can drop its hooks without a sign. The guard comes from the same settings as this one."""
+        if not self._greeted:
+            raise RunStopped(
+                f"The agent {self._memory.choice} did not load Tenet's hooks, so it would work unguarded.",
+                hint="Run `tenet doctor`, and look for a managed setting or a flag that turns hooks off.",
+            )
 
     def _stirred(self) -> None:
         if self._checkpoint_due is None:
@@ -114,6 +125,7 @@ class Conversation:
                     answer.set_result({})
 
     def _on_hook(self, request: dict[str, Any]) -> dict[str, str]:
+        self._greeted = True
         if self.settled:
             return {}
         if request.get("event") == "Stop":

@@ -13,8 +13,13 @@ def run_hook(event: str, *, own: bool) -> int:
 
             session_start()
     elif role == "author" and (own or not os.environ.get("TENET_OWN_HOOKS")):
-        from tenet.hooks.author import relay
+        if event == "PreToolUse":
+            from tenet.hooks.guarding import guard_author
 
-        relay(event)
+            guard_author()
+        else:
+            from tenet.hooks.author import relay
+
+            relay(event)
     sys.stdin.buffer.read()  # Claude Code reports a hook that leaves its input unread as failed.
     return 0

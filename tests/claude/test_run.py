@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 
 from tests.support.model import DONE, WRITE, bash, steps, tool, verdict
 
@@ -73,14 +74,33 @@ def test_five_jobs_land_findings_reach_the_warm_author_and_nothing_of_its_reache
     assert spend["code-critic"]["dollars"] > 0 and project.status()["cost"].startswith("$")
 
 
-def test_the_runner_judges_when_no_hook_fires(project, model):
-    project.configure(
-        agents={
-            **project.settings["agents"],
-            "deaf": {"kind": "claude", "command": ["claude", "--safe-mode"]},
-        },
-        roles={"default": "script", "author": "deaf"},
-    )
+def claude_with(project, *arguments):
+    agents = {**project.settings["agents"], "altered": {"kind": "claude", "command": list(arguments)}}
+    project.configure(agents=agents, roles={"default": "script", "author": "altered"})
+
+
+def test_an_author_whose_guard_did_not_load_does_not_run(project, model):
+    claude_with(project, "claude", "--safe-mode")
+    project.plan(a="")
+    model.author = lambda request: time.sleep(1) or bash(f"touch {project.stage}/ran")
+
+    assert "did not load Tenet's hooks" in project.run(code=1)
+
+    assert not (project.stage / "ran").exists()
+
+
+def test_the_guard_lets_an_author_delete_in_its_worktree_but_not_move_a_branch(project, model):
+    project.plan(a="")
+    model.author = steps(bash("rm README.md"), bash("git branch -f tenet/plan main"), WRITE)
+
+    project.run()
+
+    assert "README.md" not in project.files() and "Tenet's guard stopped this" in model.requests[2].text
+
+
+def test_the_runner_judges_when_no_stop_hook_fires(project, model):
+    misspell = "import os, sys; os.execvp('claude', ['claude', *(a.replace('Stop', 'Nap') for a in sys.argv[1:])])"
+    claude_with(project, sys.executable, "-c", misspell)
     project.plan(a="")
     project.script("code-critic", "[ $CALL = 1 ] && reject Again. || pass")
     model.author = steps(WRITE, DONE, WRITE)
@@ -148,13 +168,7 @@ def test_a_saved_steer_is_in_the_next_request_again_after_compaction_and_in_the_
     wait = f"touch {project.stage}/working; until [ -e {project.stage}/go ]; do sleep 0.05; done"
     script = iter([bash(wait), {**WRITE, "usage": {"input_tokens": 95_000}}, {"text": "A summary."}])
     model.author = lambda request: next(script, DONE)
-    project.configure(
-        agents={
-            **project.settings["agents"],
-            "small": {"kind": "claude", "command": "claude --autocompact 100000"},
-        },
-        roles={"default": "script", "author": "small"},
-    )
+    claude_with(project, "claude", "--autocompact", "100000")
     run = project.start("run", "plan")
     project.marked("working")
 
