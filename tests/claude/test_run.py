@@ -99,7 +99,9 @@ def test_the_guard_lets_an_author_delete_in_its_worktree_but_not_move_a_branch(p
 
 
 def test_the_runner_judges_when_no_stop_hook_fires(project, model):
-    misspell = "import os, sys; os.execvp('claude', ['claude', *(a.replace('Stop', 'Nap') for a in sys.argv[1:])])"
+    misspell = (
+        "import os, sys; os.execvp('claude', ['claude', *(a.replace('Stop', 'Nap') for a in sys.argv[1:])])"
+    )
     claude_with(project, sys.executable, "-c", misspell)
     project.plan(a="")
     project.script("code-critic", "[ $CALL = 1 ] && reject Again. || pass")
