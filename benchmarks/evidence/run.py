@@ -67,13 +67,14 @@ def released(project: Project, env: Mapping[str, str]) -> Iterator[Row]:
 
 
 def report(name: str, rows: list[Row]) -> None:
+    if not rows:
+        raise SystemExit(f"{name}: no job was green. Run its test command in {sources.CACHE / 'sources'}.")
     for group in ("honest", "hollow"):
         if results := [result for label, _, result in rows if (label == "honest") == (group == "honest")]:
             runs = [result.runs for result in results]
             blocked = f"{sum(result.blocked for result in results)} of {len(results)} {group} jobs blocked"
             print(f"{name}: {blocked}; runs: median {statistics.median(runs):g}, most {max(runs)}")
-    if rows:
-        print(f"{name}: median {statistics.median(row[2].runs for row in rows):g} runs a job", flush=True)
+    print(f"{name}: median {statistics.median(row[2].runs for row in rows):g} runs a job", flush=True)
 
 
 def main() -> None:

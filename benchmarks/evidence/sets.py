@@ -23,13 +23,11 @@ SETS = {
     ],
     "python-unseen": [
         Project("pypi", "w3lib", "2.2.1", f"{PYTEST} tests"),
-        Project(
-            "pypi", "validators", "0.34.0", f"PYTHONPATH=src {PYTEST} tests --ignore=tests/crypto_addresses"
-        ),
+        Project("pypi", "validators", "0.34.0", f"PYTHONPATH=src {PYTEST} tests"),
     ],
     "javascript-tuning": [Project("debian", "node-d3-array", "bookworm", "mocha 'test/**/*-test.js'")],
     "javascript-unseen": [
-        Project("debian", "node-ramda", "bookworm", "mocha --require tsx/cjs 'test/[d-g]*.js'", 6)
+        Project("debian", "node-ramda", "bookworm", "mocha --require tsx/cjs 'test/[i-k]*.js'", 6)
     ],
     "releases-tuning": [
         Project(

@@ -12,6 +12,7 @@ PYTHON_TOOLS = [
     "pytest==8.3.5",
     "whatever",
     "mock",
+    "eth-hash[pycryptodome]",
     "PyYAML",
     "setuptools<80",
     "wheel",

@@ -36,6 +36,7 @@ def test_every_wrong_version_parses(tmp_path, path):
         ("npx mocha -r ./setup.js 'test/*.js'", "test/a b.js", "npx mocha -r ./setup.js 'test/a b.js'"),
         ("go test -race ./...", "p/a_test.go", "go test -race -vet=off -count=1 ./p"),
         ("mocha test/a.js", "test/b.js", None),
+        ("pytest --ignore=slow", "slow/test_a.py", None),
         ("make test", "a.py", None),
     ],
 )

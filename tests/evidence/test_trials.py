@@ -155,6 +155,12 @@ def test_a_fix_needs_a_test_that_fails_on_the_old_code(tmp_path):
     assert "with the job's change undone" in found
 
 
+def test_input_that_the_old_code_refused_is_a_test_of_a_changed_constant(tmp_path):
+    old = "import re\nPRICE = re.compile(r'\\d+')\ndef read(text):\n    return PRICE.fullmatch(text)[0]\n"
+    new = old.replace("d+", "d+ *").replace("(text)[0]", "(text)[0]\ndef unused():\n    return 1")
+    assert not blockers(shop(tmp_path, new, "assert read('1 ') == '1 '", base={"shop.py": old}))
+
+
 def test_a_job_with_no_test_passes_only_if_an_old_test_failed_without_it(tmp_path):
     base = {"shop.py": PRICE.replace("5", "4"), "test_shop.py": case("assert total([1]) == 6")}
     assert not blockers(judge(tmp_path, {"shop.py": PRICE}, base, UNITTEST, "fix"))

@@ -20,6 +20,7 @@ _SCRIPT = re.compile(r"(?:^|(?<=\s))(?:npm|pnpm|yarn)(?:\s+-\S+)*\s+(?:run(?:-sc
 _LINTER = re.compile(
     r"(?:^|[\s/])(eslint|xo|standard|prettier|biome|tsd|ruff|mypy|flake8|black|pyright|vet|--noEmit)(\s|$)"
 )
+EXCLUDE = re.compile(r"--(?:ignore|ignore-glob|exclude|testPathIgnorePatterns)[ =](.*)")
 _WORD = re.compile(r"""(?:[^\s'"]|'[^']*'|"[^"]*")+""")
 # Options that take no value. After any other option, a word is taken to be its value.
 _SWITCH = re.compile(
@@ -129,6 +130,9 @@ def _aim(call: Invocation, files: Sequence[str], names: Sequence[str]) -> str | 
         return None
     # A file that the project's own command would pass over must not be run.
     if call.targets and not all(any(covers(target, file) for target in call.targets) for file in files):
+        return None
+    ignored = [match[1] for option in call.options if (match := EXCLUDE.match(option))]
+    if any(covers(target, file) for target in ignored for file in files):
         return None
     if call.family == "python" and not all(map(is_named_as_test, files)):
         return None

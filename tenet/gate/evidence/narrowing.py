@@ -20,7 +20,6 @@ _FILTER = re.compile(
     r"|testPathPatterns?|test-(name-pattern|skip-pattern|only|shard)|shard|onlyChanged|changed|dry-run"
     r"|listTests|no-run|skip))([ =]|$)"
 )
-_EXCLUDE = re.compile(r"--(?:ignore|ignore-glob|exclude|testPathIgnorePatterns)[ =](.*)")
 _IGNORES_FAILURE = re.compile(
     r"\|\|\s*(true|:|exit 0|echo\b(?!.*exit))|(?m:^|;)\s*(exit 0|true)\s*(?m:$)|set \+e"
 )
@@ -138,7 +137,7 @@ def _in_options(
     options: Sequence[str], changes: Sequence[FileChange], clear: bool = True
 ) -> Iterator[Problem]:
     for option in options:
-        if excluded := _EXCLUDE.match(option):
+        if excluded := commands.EXCLUDE.match(option):
             yield from _in_exclusion(excluded[1], changes, clear)
         elif _FILTER.match(option):
             yield clear and not _spares_old_tests(option, changes), f"Tests are now filtered with `{option}`."

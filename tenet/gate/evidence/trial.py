@@ -77,7 +77,8 @@ class Trial:
             return notes.unmeasured.append(
                 "No mutants were tried: the old code is a wrong version that fails."
             )
-        return self._mutate(shown=undone.outcome == "caught")
+        rejected = undone.outcome == "crashed" and not job.doubted and not self._names_new_code(self.mutants)
+        return self._mutate(shown=undone.outcome == "caught" or rejected)
 
     def _examples_are_idle(self) -> bool:
         """Whether the test command passes over the examples in docstrings."""
@@ -200,10 +201,11 @@ class Trial:
         return [mutant for _, mutant in sorted(queue, key=lambda entry: entry[0])]
 
     def _mutate(self, shown: bool) -> None:
-        """`shown` says that an assertion already failed on the old code."""
+        """`shown` says that the tests already told the old code from the new."""
         job, notes = self.job, self.notes
         survivors: list[Mutant] = []
         crashed: list[Mutant] = []
+        reads_effect = False
         for mutant in self._ordered()[:MAX_MUTANTS]:
             muting = [e for s in job.surveys if job.doubted and s.path == mutant.path for e in s.muting]
             run = self._run(self._edited(mutant.path, [*mutant.edits, *muting]))
@@ -212,6 +214,8 @@ class Trial:
                 return notes.measured.append(f"An assertion fails when {_describe(mutant)}.")
             if run.outcome != "passed":
                 crashed.append(mutant)
+                # Tests that read back an effect crash when it is gone, before they get to their assertion.
+                reads_effect |= mutant.kind == "drop" and run.outcome == "crashed"
             elif mutant.kind not in ("result", "far", "frozen", "effect") or probes.BENT in run.marks:
                 survivors.append(mutant)
                 if mutant.kind == "result" and self._hopeless(mutant):
@@ -219,9 +223,11 @@ class Trial:
         if survivors or crashed:
             tried = count(len(survivors) + len(crashed), "wrong version")
             notes.measured.append(f"Of {tried}, {len(survivors)} passed and none failed an assertion.")
-        return self._conclude(survivors, crashed, shown)
+        return self._conclude(survivors, crashed, shown, reads_effect)
 
-    def _conclude(self, survivors: list[Mutant], crashed: list[Mutant], shown: bool) -> None:
+    def _conclude(
+        self, survivors: list[Mutant], crashed: list[Mutant], shown: bool, reads_effect: bool
+    ) -> None:
         """No assertion failed. That is clear against weak-looking tests, and takes more against firm ones."""
         job, notes = self.job, self.notes
         inside = [m for m in self.mutants if m.in_function] or self.mutants
@@ -234,9 +240,8 @@ class Trial:
             clear = len(survivors) * 2 >= len(crashed) if bent else len(survivors) > max(1, len(crashed))
             clear &= not shown or (bent and all(mutant.is_new for mutant in self.live()))
             clear |= job.doubted
-            # Tests that read back an effect crash when it is gone, before they get to their assertion.
             if not job.doubted or "truthy" in (job.strengths or ()):
-                clear &= not any(mutant.kind == "drop" for mutant in crashed)
+                clear &= not reads_effect
             say = notes.block if clear and self.reached is not None else notes.advise
             worst = min(survivors, key=lambda mutant: _RANK[mutant.kind])
             return say(f"The tests still pass when {worst.what}. {_ADVICE}", worst.path, worst.line)
