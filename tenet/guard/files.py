@@ -33,7 +33,8 @@ def guard_role(world: World, path: str, *, but: str = "") -> None:
         raise self_authorisation(f"{world.show(path)} is where approvals are kept")
     if world.is_temp(path):
         return
-    if world.worktree and not within(path, world.worktree) and not _is_outbox(path):
+    strayed = world.worktree and not within(path, world.worktree) and not _is_outbox(path)
+    if strayed and not world.is_temp(path, neighbours=True):
         raise Stop(
             "outside-worktree",
             f"{path} is outside this job's worktree, where nothing is checkpointed or reviewed.",

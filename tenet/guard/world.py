@@ -63,14 +63,15 @@ class World:
         self.folders.add(path := f"{self.temp}/tmp.guard{len(self.folders)}")
         return path
 
-    def is_temp(self, path: str) -> bool:
-        """A checkout or a home may itself lie in a temporary folder. It and its neighbours do not count."""
+    def is_temp(self, path: str, *, neighbours: bool = False) -> bool:
+        """A checkout or a home may itself lie in a temporary folder. It never counts; its neighbours may."""
         roots = [root for root in self.temp_roots if within(path, root) and path != root]
         if not roots:
             return False
         root = max(roots, key=len)
         for kept in (self.project, self.root, self.home):
-            area = kept if os.path.dirname(kept) == root or kept == self.home else os.path.dirname(kept)
+            alone = (neighbours and kept != self.root) or os.path.dirname(kept) == root or kept == self.home
+            area = kept if alone else os.path.dirname(kept)
             if within(kept, path) or (within(path, area) and within(area, root) and area != root):
                 return False
         return True
