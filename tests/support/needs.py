@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from tenet.gate.e2e import find_browser
+
 
 def missing(what):
     message = f"{what} is not installed; `./dev test` installs it"
@@ -15,3 +17,7 @@ def missing(what):
 
 def program(name):
     return shutil.which(name) or missing(name)
+
+
+def browser():
+    return find_browser("") or missing("Chromium")
