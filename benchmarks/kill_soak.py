@@ -20,7 +20,8 @@ import psutil
 from benchmarks.scratch import PASS, Scratch
 
 # An author writes each line to its worktree, and only then to a list outside. Every listed line must land.
-# Jobs ending in 1 are rejected once, and jobs ending in 2 or 3 conflict with each other.
+# Jobs ending in 1 are rejected once, and jobs ending in 2 or 3 conflict with each other. The first three
+# have slow critics, so their dependents look ahead.
 AGENT = f"""
 echo "$TENET_ROLE" >> "$STAGE/calls"
 case $TENET_ROLE in
@@ -35,7 +36,7 @@ author)
     mv "$TENET_JOB.new" shared.txt ;;
   esac ;;
 code-critic)
-  sleep 0.1
+  case $TENET_JOB in a*) sleep 0.9 ;; *) sleep 0.1 ;; esac
   case $TENET_JOB.$TENET_ATTEMPT in
     *1.1) echo '{{"passed": false, "findings": [{{"severity": "blocker", "detail": "Again."}}]}}' ;;
     *) {PASS} ;;
@@ -86,7 +87,7 @@ def soak(folder: Path, kills: int, seed: int) -> Result:
         restarted = False
         while True:
             began, size, runner = time.monotonic(), calls.stat().st_size, scratch.start("run", run)
-            until = began + (chance.uniform(0.1, 2.5) if result.kills < kills else 120)
+            until = began + (chance.uniform(0.1, 3.5) if result.kills < kills else 120)
             while runner.poll() is None and time.monotonic() < until:
                 if restarted and calls.stat().st_size > size:
                     result.resumed_after.append(time.monotonic() - began)

@@ -70,7 +70,7 @@ def peer() -> None:
         stand_in = tools / "node_modules/.bin/claude"
         result = json.dumps({"type": "result", "subtype": "success", "result": "done", "usage": {}})
         stand_in.write_text(
-            f"#!/bin/sh\nsleep 2; echo done > job-$$.txt; git add job-$$.txt; git commit -qm job; echo '{result}'\n"
+            f"#!/bin/sh\nsleep 2; echo x > job-$$.txt; git add job-*; git commit -qm job; echo '{result}'\n"
         )
         stand_in.chmod(0o755)
         times = []

@@ -2,7 +2,9 @@
 
 import dataclasses
 import shutil
+import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import replace
@@ -23,7 +25,7 @@ from tenet.records.job import Job
 from tenet.records.review import Hold, Outbox, Review, Round
 from tenet.records.spend import Spend, total
 from tenet.records.steer import Steer
-from tenet.records.verdict import Opinion, blocker
+from tenet.records.verdict import Finding, Opinion, blocker
 from tenet.text import count, one_line, plain, shorten, timestamp
 
 MIN_FREE_BYTES = 20 << 20
@@ -31,9 +33,13 @@ WORTH_A_CHECKPOINT = 2  # Seconds. An opinion that came quicker is saved with th
 
 
 class Attempts:
-    def __init__(self, run: Run, job_id: str, scope: Scope) -> None:
+    def __init__(
+        self, run: Run, job_id: str, scope: Scope, on_offer: Callable[[], object] = lambda: None
+    ) -> None:
         self.run, self.id, self.scope = run, job_id, scope
         self.ledger = run.ledgers.open(job_id, run.branch.tip)
+        self.offered: Change | None = None  # Has passed its checks, and may yet land as it is.
+        self._on_offer = on_offer
         self.desk = Desk(run.gate.bench, run.ledgers, job_id)
         self.account = Account(
             run.purse, self._charge, lambda: total(self.review.spend.values()), scope.cancel
@@ -88,7 +94,7 @@ class Attempts:
             job=job,
             spec=self.run.spec_for(job.covers),
             directives=[steer for steer in self.steers() if steer.binds],
-            scenarios=self.run.due(self.id, review.base),
+            scenarios=self.run.due([self.id], review.base),
             forbidden=self.run.plan.harness.forbidden,
             conflicts=review.conflicts,
             rulings=review.rulings,
@@ -139,12 +145,28 @@ class Attempts:
         opinion = Opinion(source="author", findings=(blocker(problem, "harness"),))
         self._record(self._round(self.run.gate.key(self.change()), (opinion,)), [])
 
+    def catch_up(self) -> None:
+        """For a job that began ahead: wait for its needs to land, and move its work onto what they landed."""
+        branch = self.run.branch
+        if self.review.ahead:
+            self.enter("waiting", f"for {', '.join(self.job.needs)} to land")
+            branch.wait_until(lambda: all(branch.jobs[n].state == "done" for n in self.job.needs), self.scope)
+            self.desk.transplant(self.ledger, branch.tip)
+
+    def note_flaky(self, finding: Finding) -> None:
+        failure = one_line(str(finding), 400)
+        self.ledger.note(lambda review: replace(review, flaky=(*review.flaky, failure)[-5:]))
+        self.run.report(self.id, "flaky", f"This failed, and then passed on the same code: {failure}")
+
     def judge(self) -> None:
+        self.catch_up()
+        if self.review.stage != "submitted":
+            return
         self.enter("reviewing")
         self.run.report(self.id, "reviewing", "")
         self._settle_disputes()
         change = self.change()
-        key, began = self.run.gate.key(change), time.monotonic()
+        key, began, checked = self.run.gate.key(change), time.monotonic(), 0.0
 
         def add(review: Review, opinion: Opinion) -> Review:
             so_far = review.unfinished.opinions if review.unfinished and review.unfinished.key == key else ()
@@ -155,7 +177,27 @@ class Attempts:
             if time.monotonic() - began > WORTH_A_CHECKPOINT:
                 self.ledger.save()
 
-        opinions = self.run.gate.judge(change, self.errand, transitions.paid_for(self.review, key), keep)
+        def on_checked() -> None:
+            nonlocal checked
+            checked = time.monotonic()
+            timer.start()
+
+        def offer() -> None:
+            self.offered = change
+            self._on_offer()
+
+        self.offered, timer = None, threading.Timer(self.run.odds.patience, offer)
+        try:
+            known = transitions.paid_for(self.review, key)
+            opinions = self.run.gate.judge(change, self.errand, known, keep, on_checked)
+        finally:
+            timer.cancel()
+        if checked:
+            timer.join()
+            self.run.odds.add(
+                passed := all(opinion.passed for opinion in opinions), time.monotonic() - checked
+            )
+            self.offered = self.offered if passed else None
         self._record(self._round(key, opinions), list(change.directives))
 
     def _round(self, key: str, opinions: tuple[Opinion, ...]) -> Round:

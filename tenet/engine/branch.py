@@ -19,7 +19,7 @@ from tenet.git.repo import Repo
 from tenet.records import document
 from tenet.records.job import Job
 from tenet.records.run import run_folder, run_ref
-from tenet.records.steer import Steer
+from tenet.records.steer import Receipt, Steer
 from tenet.text import digest, one_line
 
 _SEAL = re.compile(r"^Tenet-Seal: (\w+)$", re.MULTILINE)
@@ -35,7 +35,8 @@ class Update:
     lands: str = ""
     jobs: Sequence[Job] = ()
     removed: Sequence[str] = ()
-    steers: Sequence[Steer] = ()
+    steers: Sequence[Steer] = ()  # Each keeps the receipts on record, and gains those below.
+    receipts: Sequence[Receipt] = ()
     files: Mapping[str, bytes | None] = field(default_factory=dict)  # By path in the run's folder.
 
 
@@ -82,53 +83,85 @@ class RunBranch:
         self.record, self.jobs, self.steers = stored.record, stored.jobs, stored.steers
         self.lock = threading.RLock()  # Held while the branch moves, and by whatever must not race that.
         self._ledgers, self.exists, self._announce = ledgers, exists, announce
+        self._waiters: list[threading.Event] = []
         self._ref = run_ref(self.name)
 
-    def commit(self, build: Callable[[], Update | None], scope: Scope, *, wait: bool = True) -> bool:
-        """`build` runs under the lock, and again after any wait, so it sees the state that it changes."""
+    def commit(
+        self, build: Callable[[], Update | list[Update] | None], scope: Scope, *, wait: bool = True
+    ) -> bool:
+        """`build` runs under the lock, and again after any wait, so it sees the state that it changes.
+
+        Several updates become several commits, and the branch moves once, to the last.
+        """
         while True:
             with self.lock:
-                if (update := build()) is None:
+                if not (built := build()):
                     return False
-                if (held_by := self._advance(update)) is None:
+                if (held_by := self._advance(built if isinstance(built, list) else [built])) is None:
                     return True
             if not wait:
                 return False
             self._wait_for(held_by, scope)
 
+    def wait_until(self, condition: Callable[[], bool], scope: Scope) -> None:
+        while True:
+            with self.lock:
+                if condition():
+                    return
+                self._waiters.append(moved := threading.Event())
+            scope.wait(moved)
+
     def require_unmoved(self) -> None:
         if (found := self.repo.resolve(self._ref)) != self.tip:
             raise _moved(self.repo, self.name, self.tip, found)
 
-    def _advance(self, update: Update) -> Path | None:
+    def _advance(self, updates: list[Update]) -> Path | None:
         """Returns the checkout that is in the way, if there is one."""
-        objects, redactor = self.repo.objects, self._ledgers.redactor
-        jobs = {name: job for name, job in self.jobs.items() if name not in update.removed}
-        steers = dict(self.steers)
-        files = {**update.files, **{f"jobs/{name}.md": None for name in update.removed}}
-        for job in map(redactor.record, update.jobs):
-            jobs[job.id], files[f"jobs/{job.id}.md"] = job, document.render(job)
-        for steer in map(redactor.record, update.steers):
-            steers[steer.id], files[f"steer/{steer.id}.md"] = steer, document.render(steer)
-        page = status_page(self.name, self.record, jobs, self._ledgers.reviews())
-        files["status.md"] = document.render(replace(redactor.record(self.record), body=page))
-        before = objects.commit(self.tip).tree
-        tree = objects.with_records(update.code, self.tip) if update.code else before
-        tree = objects.edit(tree, {f"{run_folder(self.name)}/{path}": data for path, data in files.items()})
-        if tree == before and self.exists:
+        state = StoredRun(self.name, self.tip, self.record, self.jobs, self.steers)
+        for update in updates:
+            state = self._after(state, update, last=update is updates[-1])
+        if state.tip == self.tip:
             return None
-        trailers = [f"Tenet-Job: {update.lands}"] * bool(update.lands) + [
-            f"Tenet-Seal: {_seal(tree, [self.tip])}"
-        ]
-        parts = (_subject(redactor.text(update.subject)), update.body, "\n".join(trailers))
-        commit = self.repo.commit(tree, [self.tip], "\n\n".join(filter(None, parts)), sign=True)
         if held_by := worktree.holder(self.repo, self._ref):
             self.require_unmoved()
             return held_by
-        if not self.repo.swap_ref(self._ref, commit, self.tip if self.exists else None):
+        if not self.repo.swap_ref(self._ref, state.tip, self.tip if self.exists else None):
             raise _moved(self.repo, self.name, self.tip, self.repo.resolve(self._ref))
-        self.tip, self.jobs, self.steers, self.exists = commit, jobs, steers, True
+        self.tip, self.record, self.jobs, self.steers = state.tip, state.record, state.jobs, state.steers
+        self.exists = True
+        while self._waiters:
+            self._waiters.pop().set()
         return None
+
+    def _after(self, state: StoredRun, update: Update, *, last: bool) -> StoredRun:
+        """Makes the update's commit, and moves nothing."""
+        objects, redactor = self.repo.objects, self._ledgers.redactor
+        jobs, steers = dict(state.jobs), dict(state.steers)
+        files = dict(update.files)
+        for name in update.removed:
+            files[f"jobs/{jobs.pop(name).id}.md"] = None
+        for job in map(redactor.record, update.jobs):
+            jobs[job.id], files[f"jobs/{job.id}.md"] = job, document.render(job)
+        for steer in map(redactor.record, update.steers):
+            receipts = (
+                *steers.get(steer.id, steer).receipts,
+                *(r for r in update.receipts if r.steer == steer.id),
+            )
+            steers[steer.id] = replace(steer, receipts=receipts)
+            files[f"steer/{steer.id}.md"] = document.render(steers[steer.id])
+        if last:
+            page = status_page(self.name, state.record, jobs, self._ledgers.reviews())
+            files["status.md"] = document.render(replace(redactor.record(state.record), body=page))
+        before = objects.commit(state.tip).tree
+        tree = objects.with_records(update.code, state.tip) if update.code else before
+        tree = objects.edit(tree, {f"{run_folder(self.name)}/{path}": data for path, data in files.items()})
+        if tree == before and self.exists:
+            return state
+        trailers = [f"Tenet-Job: {update.lands}"] if update.lands else []
+        trailers.append(f"Tenet-Seal: {_seal(tree, [state.tip])}")
+        parts = (_subject(redactor.text(update.subject)), update.body, "\n".join(trailers))
+        commit = self.repo.commit(tree, [state.tip], "\n\n".join(filter(None, parts)), sign=True)
+        return StoredRun(self.name, commit, state.record, jobs, steers)
 
     def _wait_for(self, held_by: Path, scope: Scope) -> None:
         """Moving a branch that is checked out would leave that checkout stale."""

@@ -47,6 +47,7 @@ class Conversation:
 
     def hold(self, workspace: Workspace) -> Reply:
         attempts, memory, run = self._attempts, self._memory, self._attempts.run
+        self._workspace = workspace
         if memory.session is None:
             memory.seen.clear()
         compose = briefing.next_prompt if memory.session else briefing.first_prompt
@@ -149,6 +150,7 @@ class Conversation:
             review = attempts.review
             escalation = transitions.escalation(review, attempts.run.config.max_attempts)
             if review.stage == "writing" and not review.hold and escalation == self._memory.escalation:
+                attempts.desk.open(attempts.ledger, self._workspace)
                 findings = briefing.next_prompt(attempts, [])
                 # Longer findings reach the same conversation as a prompt, once it is resumed.
                 if len(findings) <= HOOK_CHARACTERS:

@@ -1,6 +1,7 @@
 """An author's worktree: making it, trusting it after a crash, and reading the work out of it."""
 
 import uuid
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -8,9 +9,11 @@ from msgspec.structs import replace
 from tenet.agents.workspace import Workspace
 from tenet.engine.ledger import Ledger, Ledgers
 from tenet.engine.transitions import noticing
-from tenet.gate.bench import Bench, Failed
+from tenet.gate.bench import OCCUPANT, Bench, Failed, is_occupied
+from tenet.gate.pool import Place
 from tenet.git.objects import RECORDS, Entry
 from tenet.git.repo import GitFailed
+from tenet.git.worktree import Worktree
 
 OUTBOX = ".tenet/local/outbox.md"
 
@@ -18,6 +21,7 @@ OUTBOX = ".tenet/local/outbox.md"
 class _Marker(msgspec.Struct, frozen=True):
     """Written once a worktree is ready, so a half-made one is never taken for an author's work."""
 
+    job: str
     name: str
     base: str
     leftovers: dict[str, tuple[Entry | None, Entry | None]]  # What `setup` changed: before and after.
@@ -27,16 +31,32 @@ class Desk:
     def __init__(self, bench: Bench, ledgers: Ledgers, job: str) -> None:
         self._bench, self._ledgers, self._job = bench, ledgers, job
         self._objects = bench.repo.objects
-        self.worktree = bench.worktree(f"job-{job}")
-        self.outbox = self.worktree.path / OUTBOX
-        self._marker_path = self.worktree.git_dir / "tenet-ready"
+
+    @property
+    def _place(self) -> Place:
+        """The job's own from first use until `remove`."""
+        if self._job not in self._bench.occupants:
+            ledger = self._ledgers.get(self._job)
+            key = self._bench.setup_key(ledger.review.base, ledger.code) if ledger else None
+            self._bench.occupants[self._job] = self._bench.desks.take(key)
+        return self._bench.occupants[self._job]
+
+    @property
+    def worktree(self) -> Worktree:
+        return self._place.worktree
+
+    @property
+    def outbox(self) -> Path:
+        return self.worktree.path / OUTBOX
 
     def _marker(self) -> _Marker | None:
-        try:
-            marker = msgspec.json.decode(self._marker_path.read_bytes(), type=_Marker)
-        except (OSError, msgspec.DecodeError):
+        if self._job not in self._bench.occupants or not is_occupied(self.worktree):
             return None
-        return marker if self.worktree.exists else None
+        return msgspec.json.decode((self.worktree.git_dir / OCCUPANT).read_bytes(), type=_Marker)
+
+    def _unmark(self) -> None:
+        if self._job in self._bench.occupants:
+            (self.worktree.git_dir / OCCUPANT).unlink(missing_ok=True)
 
     def _is_current(self, ledger: Ledger) -> bool:
         marker = self._marker()
@@ -53,24 +73,20 @@ class Desk:
         self.outbox.parent.mkdir(parents=True, exist_ok=True)
 
     def _build(self, ledger: Ledger, workspace: Workspace) -> None:
-        self._marker_path.unlink(missing_ok=True)
-        base, name = ledger.review.base, uuid.uuid4().hex[:12]
+        self._unmark()
+        base, name = self._bench.light(ledger.review.base, self._job), uuid.uuid4().hex[:12]
         ledger.save(worktree=name)
-        tree = self._objects.with_records(ledger.code, base)
-        reused = self.worktree.exists and (self.worktree.path / ".git").is_file()
-        if not reused:
-            self.worktree.create(base)
-        self.worktree.switch(base, tree)
-        if reused:
-            self.worktree.clean(ignored_too=False)
         try:
-            self._bench.set_up(workspace)
+            self._bench.lay_out(self._place, workspace, base, ledger.code)
         except Failed as failed:
             problem = f"This worktree is not set up, and the gate needs that to work. {failed}"
             ledger.update(lambda review: noticing(review, problem))
+        tree = self._objects.with_records(ledger.code, base)
         after = self.worktree.snapshot(self._bench.excludes) if self._bench.config.setup else tree
         leftovers = {path: (old, new) for path, old, new in self._objects.differences(tree, after)}
-        self._marker_path.write_bytes(msgspec.json.encode(_Marker(name, base, leftovers)))
+        draft = self.worktree.git_dir / f"{OCCUPANT}.new"
+        draft.write_bytes(msgspec.json.encode(_Marker(self._job, name, base, leftovers)))
+        draft.replace(self.worktree.git_dir / OCCUPANT)
 
     def _read(self, marker: _Marker) -> tuple[str, list[str]]:
         """The code on disk, and the records that were changed beside it."""
@@ -98,19 +114,33 @@ class Desk:
         notices = [f"Changes under .tenet/ are dropped, so these have no effect: {', '.join(dropped[:10])}."]
         ledger.update(lambda review: noticing(replace(review, **fields), *notices[: len(dropped)]), code)
 
+    def transplant(self, ledger: Ledger, tip: str) -> None:
+        """Move work that began ahead onto the run's tip. Only a conflict needs its author again."""
+        if self._objects.code(tip) == self._objects.code(ledger.review.base):
+            ledger.save(base=tip, ahead="")
+        else:
+            self.rebase(
+                ledger, tip, "The jobs that you build on have landed, and your worktree has their code."
+            )
+
     def rebase(self, ledger: Ledger, tip: str, why: str) -> None:
         """Merge the run's tip into the work, conflict markers and all. The next `open` lays it out."""
         self.checkpoint(ledger, strict=False)
-        repo, base = self._bench.repo, ledger.review.base
-        ours = repo.commit(self._objects.with_records(ledger.code, base), [base], "Work")
-        tree, conflicts = repo.merge(ours, tip)
+        repo, base, ahead = self._bench.repo, ledger.review.base, ledger.review.ahead
+        ours, theirs = (
+            repo.commit(self._objects.with_records(code, base), [base], "Work")
+            for code in (ledger.code, self._objects.code(tip))
+        )
+        # Against a base that looked ahead, the tip also takes back whatever of it did not land.
+        tree, conflicts = repo.merge(ours, theirs if ahead else tip)
         if conflicts:
             why += (
                 f" These files conflict: {', '.join(conflicts)}. Resolve each so that both changes work. In"
                 " conflict markers, the upper side is yours and the lower side has landed."
             )
-        self._marker_path.unlink(missing_ok=True)
-        fields = {"base": tip, "stage": "writing", "worktree": ""}
+        self._unmark()
+        stage = ledger.review.stage if ahead and not conflicts else "writing"
+        fields = {"base": tip, "ahead": "", "stage": stage, "worktree": ""}
         ledger.update(
             lambda review: noticing(
                 replace(review, conflicts=tuple(dict.fromkeys([*review.conflicts, *conflicts])), **fields),
@@ -131,11 +161,12 @@ class Desk:
         )
 
     def remove(self, saved: str | None) -> str | None:
-        """Files that differ from the `saved` code go under a ref first, which is returned."""
+        """Give the worktree up. Files that differ from the `saved` code go under a ref, which is returned."""
         try:
             ref = self._keep_unsaved(saved)
         except GitFailed:
             return str(self.worktree.path)
-        self._marker_path.unlink(missing_ok=True)
-        self.worktree.remove()
+        self._unmark()
+        if place := self._bench.occupants.pop(self._job, None):
+            self._bench.desks.give(place)
         return ref

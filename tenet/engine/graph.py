@@ -74,6 +74,16 @@ class Schedule:
     def take(self) -> str | None:
         return heapq.heappop(self._ready)[2] if self._ready else None
 
+    def needs(self, job: str) -> list[str]:
+        """Those that have not landed."""
+        return list(self._graph.predecessors(job)) if job in self._graph else []
+
+    def freed_by(self, jobs: Collection[str]) -> list[str]:
+        """The jobs that would be ready if these landed, best first."""
+        later = {after for job in jobs if job in self._graph for after in self._graph.successors(job)}
+        freed = [job for job in later if all(need in jobs for need in self.needs(job))]
+        return sorted(freed, key=lambda job: (-self.rank[job], job))
+
     def landed(self, job: str) -> None:
         if job in self._graph:
             dependents = list(self._graph.successors(job))

@@ -33,7 +33,7 @@ class Ledger:
                 parents = [self.commit] if self.commit else []
                 if self._saved is None or self._saved[0].base != review.base:
                     parents.append(review.base)
-                record = {store.review_path(run, self.job): document.render(review)}
+                record = {store.checkpoint_path(run): document.render(review)}
                 tree = repo.objects.edit(repo.objects.with_records(code, review.base), record)
                 commit = repo.commit(tree, parents, f"Checkpoint {self.job}")
                 repo.set_ref(job_ref(run, self.job), commit)
@@ -47,6 +47,13 @@ class Ledger:
         """A change that can wait for the next checkpoint."""
         with self._lock:
             self.review = change(self.review)
+
+    def begin_at(self, base: str, ahead: str = "") -> None:
+        with self._lock:
+            self.review, self.code = (
+                replace(self.review, base=base, ahead=ahead),
+                self._book.repo.objects.code(base),
+            )
 
     def charge(self, role: str, spend: Spend) -> None:
         self.note(lambda r: replace(r, spend={**r.spend, role: r.spend.get(role, Spend()) + spend}))
@@ -64,8 +71,8 @@ class Ledgers:
         """Take up the job branches of unfinished jobs, and clear away the rest."""
         local = self.repo.refs(job_ref(self.run, "*"))
         for job, commit in store.branches(self.repo, f"tenet-job/{self.run}").items():
-            review, ref = store.read_review(self.repo, self.run, job, commit), job_ref(self.run, job)
-            if review and wanted(job) and self.repo.is_ancestor(review.base, tip):
+            review, ref = store.read_checkpoint(self.repo, self.run, commit), job_ref(self.run, job)
+            if review and wanted(job) and self.repo.is_ancestor(review.ahead or review.base, tip):
                 self._ledgers[job] = Ledger(self, job, review, commit)
                 if local.get(ref) != commit:
                     self.repo.set_ref(ref, commit)

@@ -31,7 +31,7 @@ def status(repo: Repo, name: str | None) -> RunStatus:
 def _reviews(repo: Repo, stored: store.StoredRun) -> Iterator[tuple[str, Review]]:
     for job, commit in store.branches(repo, f"tenet-job/{stored.name}").items():
         unfinished = job in stored.jobs and stored.jobs[job].state != "done"
-        if unfinished and (review := store.read_review(repo, stored.name, job, commit)):
+        if unfinished and (review := store.read_checkpoint(repo, stored.name, commit)):
             yield job, review
 
 

@@ -22,7 +22,7 @@ from tenet.engine.run import Report, Run
 from tenet.engine.steering import Steering
 from tenet.engine.tidying import clear_away
 from tenet.errors import RunStopped, TenetError
-from tenet.gate.bench import Bench
+from tenet.gate.bench import Bench, is_occupied
 from tenet.gate.gate import Gate
 from tenet.gate.verdicts import Panel
 from tenet.git.repo import Repo
@@ -173,7 +173,7 @@ def equipped(
     spends += [review.spend for review in held.ledgers.reviews().values()]
     purse = Purse(config, total(spend for roles in spends for spend in roles.values()), stop)
     with contextlib.closing(Bench(repo, config, name)) as bench:
-        bench.remove_copies()
+        bench.remove_all_but(is_occupied)
         gate = Gate(dataclasses.replace(settings, config=config), bench, panel)
         logs = Logs(repo.root, name)
         run = Run(

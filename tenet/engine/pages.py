@@ -37,6 +37,7 @@ def review_page(job: Job, review: Review) -> str:
         lines += ["", f"## Attempt {round_.attempt}: {'passed' if round_.passed else 'did not pass'}", ""]
         for opinion in round_.opinions:
             lines += _opinion(opinion)
+    lines += [f"\nFlaky: {_text(failure)}" for failure in review.flaky]
     if review.rulings:
         lines += ["", "## Disputes", ""]
     for ruling in review.rulings:

@@ -111,9 +111,7 @@ def replan(run: Run, steer: Steer, scope: Scope, on_changed: Callable[[list[Job]
     def build() -> Update | None:
         # The steer is recorded as answered in the same commit, so a crash cannot add the jobs twice.
         altered[:] = _applied(run, change)
-        recorded = replace(
-            steer, planner=str(change), receipts=run.branch.steers.get(steer.id, steer).receipts
-        )
+        recorded = replace(steer, planner=str(change))
         return (
             Update(f"Change the plan for steer {steer.id}", jobs=altered, steers=[recorded])
             if altered
@@ -123,7 +121,7 @@ def replan(run: Run, steer: Steer, scope: Scope, on_changed: Callable[[list[Job]
     errand, altered = run.errand(scope), list[Job]()
     prompt = run.panel.prompts.render("prompts/planner-steer.md", **overview(run), steers=[steer])
     try:
-        with run.gate.bench.copy(run.branch.tip, errand, "planner", set_up=False) as workspace:
+        with run.gate.bench.copy(run.branch.tip, errand, "planner", set_up=False, records=True) as workspace:
             change = run.panel.ask("planner", prompt, workspace, errand, PlanChange, read)
         if run.steering.steers[steer.id].key != steer.key or run.steering.steers[steer.id].retired:
             return

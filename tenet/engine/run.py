@@ -1,7 +1,6 @@
 """The parts of an open run that its jobs share."""
 
-import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +13,7 @@ from tenet.engine.branch import RunBranch
 from tenet.engine.budget import Account, Purse
 from tenet.engine.ledger import Ledgers
 from tenet.engine.logs import Logs
+from tenet.engine.odds import Odds
 from tenet.engine.steering import Steering
 from tenet.gate.change import SpecBrief, brief
 from tenet.gate.gate import Gate
@@ -44,7 +44,7 @@ class Run:
     purse: Purse
     logs: Logs
     report: Report
-    merge_queue: threading.Lock = field(default_factory=threading.Lock)
+    odds: Odds = field(default_factory=Odds)
     conversations: dict[str, HookHandler] = field(default_factory=dict)  # By the token that each was given.
     _briefs: dict[tuple[str, ...], SpecBrief] = field(default_factory=dict)
 
@@ -54,12 +54,12 @@ class Run:
             self._briefs[covers] = brief(self.plan.spec, self.plan.harness, covers, path, budget)
         return self._briefs[covers]
 
-    def due(self, job: str, base: str) -> Mapping[str, Scenario]:
-        """The scenarios whose jobs are all in a tree made of `base` and this job."""
+    def due(self, jobs: Collection[str], base: str) -> Mapping[str, Scenario]:
+        """The scenarios whose jobs are all in a tree made of `base` and these jobs."""
         planned = {
             name: scenario
             for name, scenario in self.plan.scenarios.items()
-            if all(j == job or store.has_landed(self.repo, self.name, j, base) for j in scenario.jobs)
+            if all(j in jobs or store.has_landed(self.repo, self.name, j, base) for j in scenario.jobs)
         }
         return {f"project-{name}": found for name, found in self.gate.settings.scenarios.items()} | planned
 

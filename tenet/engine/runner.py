@@ -18,9 +18,10 @@ from tenet.engine.attempt import Attempts
 from tenet.engine.budget import run_over_budget
 from tenet.engine.conversation import Memory
 from tenet.engine.graph import Schedule
+from tenet.engine.merge_queue import MergeQueue
 from tenet.engine.run import Run
 from tenet.engine.slots import Slots
-from tenet.engine.status import RunStatus, run_status
+from tenet.engine.status import RunStatus, State, run_status
 from tenet.engine.worker import Worker
 from tenet.errors import RunStopped
 from tenet.records.job import Job
@@ -50,6 +51,7 @@ class Runner:
         self.run, self._halt, self._waits_for_answers = run, halt, waits_for_answers
         self._events: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._slots = Slots(run.config.parallel, self._wake)
+        self._queue = MergeQueue(run)
         self._workers: dict[str, Worker] = {}
         self._memories: dict[str, Memory] = {}
         self._chores: dict[str, Scope] = {}
@@ -141,13 +143,23 @@ class Runner:
                 "planner", lambda scope: replanning.replan(self.run, steer, scope, self._on_replanned)
             )
         while len(self._workers) < self.run.config.parallel * JOBS_PER_SLOT and self._slots.available:
-            if (job := self._schedule.take()) is None:
+            if (job := self._schedule.take() or self._ahead()) is None:
                 return
-            if (
-                job not in self._workers
-                and control.state_of(self.run.branch, self.run.ledgers, job) == "waiting"
-            ):
+            if job not in self._workers and self._state(job) == "waiting":
                 self._start(job)
+
+    def _state(self, job: str) -> State:
+        return control.state_of(self.run.branch, self.run.ledgers, job)
+
+    def _ahead(self) -> str | None:
+        """A job for a slot that would otherwise stand idle. Each gets one chance."""
+        if not (self.run.config.look_ahead and self.run.odds.are_good):
+            return None
+        offering = {job for job, worker in self._workers.items() if worker.attempts.offered}
+        return next((job for job in self._schedule.freed_by(offering) if self._is_untouched(job)), None)
+
+    def _is_untouched(self, job: str) -> bool:
+        return self.run.ledgers.get(job) is None and self._state(job) == "waiting"
 
     def _start(self, job: str) -> None:
         if (slot := self._slots.claim()) is None:
@@ -155,19 +167,28 @@ class Runner:
             return
         slot.rank = self._schedule.rank[job]
         self._take_up(self.run.branch.jobs[job])
-        attempts = Attempts(self.run, job, Scope(self._halt.scope.owner))
-        worker = self._workers[job] = Worker(attempts, slot, self._memories.pop(job, None))
+        attempts = Attempts(self.run, job, Scope(self._halt.scope.owner), self._wake)
+        parents = [self._workers[need].attempts for need in self._schedule.needs(job)]
+        worker = self._workers[job] = Worker(
+            attempts, slot, self._queue, self._memories.pop(job, None), parents
+        )
 
         def ended() -> None:
             del self._workers[job]
             if worker.memory and self.run.branch.jobs[job].state == "waiting":
                 self._memories[job] = worker.memory
+            for other in self._workers.values():
+                if job in self._schedule.needs(
+                    other.attempts.id
+                ):  # It began ahead of a job that has stopped.
+                    other.attempts.scope.cancel()
             self._unpark()
             self._schedule.offer(job)
 
-        self._spawn(
-            attempts.scope, lambda: worker.work(lambda: self._events.put(lambda: self._landed(job))), ended
-        )
+        def landed() -> None:
+            self._events.put(lambda: self._landed(job))
+
+        self._spawn(attempts.scope, lambda: worker.work(landed), ended)
 
     def _landed(self, job: str) -> None:
         if len(self.run.branch.jobs) != len(self._scheduled):

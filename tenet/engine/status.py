@@ -56,6 +56,7 @@ class RunStatus(msgspec.Struct, frozen=True, kw_only=True):
     paused: str = ""  # Why.
     cost: str
     tokens: int
+    stranded: Spend  # On jobs that were begun ahead of one that is now blocked or cancelled.
     jobs: tuple[JobStatus, ...]
     steers: tuple[SteerStatus, ...]
     problems: tuple[str, ...] = ()
@@ -89,7 +90,7 @@ def job_statuses(
                 id=name,
                 title=job.name,
                 state=activity.state if activity else state,
-                attempts=review.attempts if review else job.attempts,
+                attempts=(review.attempt if activity else review.attempts) if review else job.attempts,
                 needs=job.needs,
                 detail=detail,
                 question=review.question if review and hold and hold.kind == "question" else "",
@@ -111,6 +112,8 @@ def run_status(
 ) -> RunStatus:
     rows = job_statuses(jobs, reviews, live)
     spent = total([*record.spend.values(), *(spend for row in rows for spend in row.spend.values())])
+    stuck = {row.id for row in rows if row.state in ("blocked", "cancelled")}
+    stranded = [row for row in rows if row.id in reviews and reviews[row.id].ahead and stuck & set(row.needs)]
     last = record.final_reviews[-1].opinion if record.final_reviews else None
     steers = sorted(steers, key=lambda steer: steer.at)
     alarm = next((steer for steer in steers if steer.is_alarm), None)
@@ -121,6 +124,7 @@ def run_status(
         paused=f"emergency `{alarm.id}`: {alarm.body}" if alarm else "",
         cost=spent.cost,
         tokens=spent.tokens,
+        stranded=total(spend for row in stranded for spend in row.spend.values()),
         jobs=rows,
         steers=tuple(_steer_status(steer, reviews) for steer in steers),
         final_review=_verdict(last) if last else None,

@@ -164,7 +164,6 @@ class Steering:
         return steer
 
     def unrecorded(self) -> Update | None:
-        recorded = self._branch.steers
-        current = [replace(s, receipts=recorded.get(s.id, s).receipts) for s in self.steers.values()]
-        changed = [steer for steer in current if steer != recorded.get(steer.id)]
+        recorded = {name: replace(steer, receipts=()) for name, steer in self._branch.steers.items()}
+        changed = [steer for steer in self.steers.values() if steer != recorded.get(steer.id)]
         return Update(f"Record steer {', '.join(s.id for s in changed)}", steers=changed) if changed else None

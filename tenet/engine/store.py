@@ -11,10 +11,8 @@ from tenet.records.document import R
 from tenet.records.job import Job
 from tenet.records.plan import Plan, assemble
 from tenet.records.review import Review
-from tenet.records.run import RunRecord, run_folder
+from tenet.records.run import PLAN_FILES, RunRecord, run_folder
 from tenet.records.steer import Steer
-
-_PLAN_FILES = ("spec.md", "harness.md", "interview.md", "scenarios", "visuals")
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ def read_stored_plan(repo: Repo, stored: StoredRun) -> Plan:
     folder, tree = run_folder(stored.name), repo.objects.commit(stored.tip).tree
     files = {
         path.removeprefix(f"{folder}/"): data
-        for name in _PLAN_FILES
+        for name in PLAN_FILES
         for path, data in repo.objects.files(tree, f"{folder}/{name}").items()
     }
     return assemble(files, stored.jobs, folder)
@@ -92,6 +90,15 @@ def review_path(run: str, job: str) -> str:
 
 def read_review(repo: Repo, run: str, job: str, commit: str) -> Review | None:
     return read_record(repo, Review, commit, review_path(run, job))
+
+
+def checkpoint_path(run: str) -> str:
+    """Where a job's own branch keeps its review until it lands."""
+    return f"{run_folder(run)}/checkpoint.md"
+
+
+def read_checkpoint(repo: Repo, run: str, commit: str) -> Review | None:
+    return read_record(repo, Review, commit, checkpoint_path(run))
 
 
 def has_landed(repo: Repo, run: str, job: str, commit: str) -> bool:

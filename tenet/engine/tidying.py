@@ -6,7 +6,7 @@ from tenet.engine.run import Run
 
 
 def clear_away(run: Run) -> None:
-    for job_id in [name.removeprefix("job-") for name in run.gate.bench.names() if name.startswith("job-")]:
+    for job_id in list(run.gate.bench.occupants):
         job, ledger = run.branch.jobs.get(job_id), run.ledgers.get(job_id)
         if job is None or job.state != "waiting":
             landed = store.read_review(run.repo, run.name, job_id, run.branch.tip)

@@ -1,34 +1,45 @@
 """Takes one job from wherever its checkpoint stands to landed, blocked or interrupted."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 from msgspec.structs import replace
 
 from tenet.agents.adapter import Trouble
-from tenet.agents.calls import NoAnswer
+from tenet.agents.calls import Errand, NoAnswer
 from tenet.agents.scope import Cancelled
 from tenet.agents.workspace import Workspace
-from tenet.engine import landing, store, transitions
+from tenet.engine import look_ahead, store, transitions
 from tenet.engine.attempt import Attempts
 from tenet.engine.budget import OverBudget
 from tenet.engine.conversation import Conversation, Memory
+from tenet.engine.merge_queue import MergeQueue
 from tenet.engine.slots import Slot
 from tenet.records.review import Hold
 from tenet.text import count, timestamp
 
 # How often in a row each may happen before it costs an attempt.
 FREE_MISHAPS = {"killed": 5, "stall": 2, "overflow": 2}
+PREPARE_AFTER_SECONDS = 0.3
 _INTERRUPTED = (
     "Work on this job was interrupted. What was done is in the worktree: check it, and finish the job."
 )
 
 
 class Worker:
-    def __init__(self, attempts: Attempts, slot: Slot, memory: Memory | None) -> None:
+    def __init__(
+        self,
+        attempts: Attempts,
+        slot: Slot,
+        queue: MergeQueue,
+        memory: Memory | None,
+        parents: Sequence[Attempts],
+    ) -> None:
+        """`parents` are the needs that have yet to land, for a job that starts ahead of them."""
         self.attempts, self.memory = attempts, memory
-        self._run, self._slot = attempts.run, slot
+        self._run, self._slot, self._queue, self._parents = attempts.run, slot, queue, parents
 
     def work(self, on_landed: Callable[[], object]) -> None:
         attempts = self.attempts
@@ -40,7 +51,8 @@ class Worker:
                 attempts.hold(Hold(kind="fault", reason=reason, at=timestamp()))
         finally:
             self._slot.give()
-            if attempts.job.state != "done":
+            attempts.offered = None
+            if attempts.job.state != "done" and attempts.review.stage != "new":
                 attempts.desk.checkpoint(attempts.ledger, strict=False)
         if landed:
             self._run.report(attempts.id, "done", count(attempts.review.attempts, "attempt"))
@@ -52,29 +64,54 @@ class Worker:
 
     def _until_landed(self) -> bool:
         attempts = self.attempts
-        self._take_up()
+        if not self._take_up():
+            return False
         with contextlib.ExitStack() as stack:
-            place = self._run.gate.bench.workspace(attempts.desk.worktree, attempts.errand, "setup")
-            workspace = cache(lambda: stack.enter_context(place))
+            workspace = cache(lambda: stack.enter_context(self._workspace()))
             while not attempts.review.hold:
                 attempts.scope.check()
                 if attempts.review.stage != "submitted":
+                    attempts.offered = None
                     self._slot.take(attempts)
                     self._write(workspace())
                     continue
                 self._slot.give()
                 if not attempts.has_passed:
                     attempts.judge()
-                elif landing.land(attempts):
+                elif self._queue.land(attempts):
                     return True
         return False
 
-    def _take_up(self) -> None:
+    @contextlib.contextmanager
+    def _workspace(self) -> Iterator[Workspace]:
+        """The author's. While it writes, the scratch copies that its gate will need are set up."""
+        attempts, gate = self.attempts, self._run.gate
+
+        def prepare(errand: Errand) -> None:
+            errand.scope.sleep(PREPARE_AFTER_SECONDS)
+            writing = min(len(gate.bench.occupants), self._run.config.parallel)
+            gate.bench.prepare_copies(attempts.review.base, errand, writing * gate.copies_per_trip)
+
+        with (
+            gate.bench.workspace(attempts.desk.worktree, attempts.errand, "setup") as workspace,
+            ThreadPoolExecutor(1) as background,
+            attempts.scope.child() as scope,
+        ):
+            background.submit(prepare, self._run.errand(scope))  # If it fails, so will the gate, and say why.
+            yield workspace
+
+    def _take_up(self) -> bool:
         attempts, run = self.attempts, self._run
+        attempts.catch_up()
         review, tip = attempts.review, run.branch.tip
         if review.stage == "new":
+            if not self._parents:
+                attempts.ledger.begin_at(tip)
+            elif not look_ahead.start(attempts, self._parents):
+                return False
             attempts.ledger.note(lambda r: replace(r, task=attempts.job.key, stage="writing"))
-        elif review.stage == "writing":
+            return True
+        if review.stage == "writing":
             attempts.ledger.note(lambda r: transitions.noticing(r, _INTERRUPTED))
         retried = review.stage == "writing" and review.granted == review.failures > 0
         lacking = not all(
@@ -84,6 +121,7 @@ class Worker:
             attempts.desk.rebase(
                 attempts.ledger, tip, "Work that has landed since is merged into your worktree."
             )
+        return True
 
     def _write(self, workspace: Workspace) -> None:
         attempts, agents, ledger = self.attempts, self._run.panel.agents, self.attempts.ledger
@@ -96,8 +134,9 @@ class Worker:
             attempts.job.key,
         ):
             memory = self.memory = Memory(choice, escalation, attempts.job.key)
+        ahead = ", ahead of its needs" if attempts.review.ahead else ""
         author = f"{'a fresh ' if escalation and not memory.session else ''}{choice}"
-        self._run.report(attempts.id, "running", f"attempt {attempts.review.attempt}, by {author}")
+        self._run.report(attempts.id, "running", f"attempt {attempts.review.attempt}, by {author}{ahead}")
         ledger.note(lambda review: replace(review, author=str(choice)))
         attempts.desk.open(ledger, workspace)
         conversation = Conversation(attempts, self._slot, memory)

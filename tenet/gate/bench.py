@@ -1,10 +1,11 @@
 """Worktrees made ready for a project's commands: copied files, `setup`, a port and an environment."""
 
 import contextlib
+import json
 import os
 import shutil
-import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -13,12 +14,18 @@ from tenet.agents.calls import Errand
 from tenet.agents.supervisor import Finished
 from tenet.agents.workspace import Workspace
 from tenet.errors import TenetError
+from tenet.gate.pool import Place, Pool
+from tenet.gate.warmth import Inputs, measure
 from tenet.git.repo import Repo
 from tenet.git.worktree import Worktree, write_excludes
 from tenet.places import shipped, state_home
 from tenet.records.config import Config
+from tenet.records.run import PLAN_FILES, RUNS
 from tenet.records.verdict import Finding, blocker
 from tenet.text import digest, plain, shorten
+
+OCCUPANT = "tenet-occupant"  # In the git folder of a worktree that holds an author's work.
+MAX_RECORDS = 100
 
 # Never part of a change, even where the project has no .gitignore yet.
 _LITTER = """\
@@ -45,7 +52,7 @@ class Failed(Exception):
 
 
 class Bench:
-    """One run's worktrees. Scratch copies are reused, with everything untracked removed each time."""
+    """One run's worktrees. They are reused, and so is their `setup` where that gives the same result."""
 
     def __init__(self, repo: Repo, config: Config, name: str) -> None:
         self.repo, self.config = repo, config
@@ -61,9 +68,15 @@ class Bench:
         self.excludes = write_excludes(repo, self.folder / "excludes", _LITTER)
         # Read once: the user may edit them, or switch branch, while the run goes on.
         self.copied = _ignored_files(repo, config.copy)
-        self._idle: list[Worktree] = []
-        self._made = 0
-        self._lock = threading.Lock()
+        # Apart, so that no worktree that an author has had is ever used to judge.
+        self.desks, self._copies = Pool("desk", self.worktree), Pool("copy", self.worktree)
+        self._name, self._inputs = name, Inputs(repo.objects, config)
+        self._heavy: bool | None = None
+        self.occupants: dict[str, Place] = {  # By job.
+            json.loads((worktree.git_dir / OCCUPANT).read_bytes())["job"]: Place(worktree)
+            for worktree in map(self.worktree, self.names())
+            if is_occupied(worktree)
+        }
 
     def worktree(self, name: str) -> Worktree:
         return Worktree(self.repo, self.folder / f"{self.tag}-{name}")
@@ -92,8 +105,28 @@ class Bench:
         with ports.reserve() as port:
             yield Workspace(worktree.path, port, errand.scope, env, partial(errand.log, speaker))
 
-    def set_up(self, workspace: Workspace) -> None:
-        """Raises Failed."""
+    def setup_key(self, commit: str, code: str | None = None) -> str | None:
+        return self._inputs.key(code or self.repo.objects.code(commit)) if self.config.setup else None
+
+    def lay_out(
+        self, place: Place, workspace: Workspace, commit: str, code: str | None = None, *, set_up: bool = True
+    ) -> None:
+        """Put `code`, or the commit's own, in a worktree with nothing left of its last use. Raises Failed."""
+        worktree, key = place.worktree, self.setup_key(commit, code) if set_up else None
+        warm, place.warm, reused = place.warm, None, worktree.is_sound
+        if not (warm and reused and warm.key == key and warm.restore(worktree.path)):
+            warm = None
+        if not reused:
+            worktree.create(commit)
+        worktree.switch(commit, code and self.repo.objects.with_records(code, commit))
+        if reused:
+            worktree.clean(warm.paths if warm else ())
+        if set_up and not warm:
+            self._set_up(workspace)
+            warm = measure(worktree, key) if key else None
+        place.warm = warm
+
+    def _set_up(self, workspace: Workspace) -> None:
         for path, (content, mode) in self.copied.items():
             target = workspace.path / path
             if not os.path.lexists(target) and target.resolve().is_relative_to(workspace.path):
@@ -105,37 +138,60 @@ class Bench:
                 raise Failed("set-up command", line, finished)
 
     @contextlib.contextmanager
-    def copy(self, commit: str, errand: Errand, speaker: str, *, set_up: bool = True) -> Iterator[Workspace]:
+    def copy(
+        self, commit: str, errand: Errand, speaker: str, *, set_up: bool = True, records: bool = False
+    ) -> Iterator[Workspace]:
         """A scratch copy of a commit. Nothing done in it can reach what lands."""
-        with self._lock:
-            reused = bool(self._idle)
-            self._made += not reused
-            worktree = self._idle.pop() if reused else self.worktree(f"copy-{self._made}")
+        place = self._copies.take(self.setup_key(commit) if set_up else None)
         try:
-            if reused and worktree.exists and (worktree.path / ".git").is_file():
-                worktree.switch(commit)
-                worktree.clean(ignored_too=True)
-            else:
-                worktree.create(commit)
-                worktree.switch(commit)
-            with self.workspace(worktree, errand, speaker) as workspace:
-                if set_up:
-                    self.set_up(workspace)
+            with self.workspace(place.worktree, errand, speaker) as workspace:
+                self.lay_out(place, workspace, commit if records else self.light(commit), set_up=set_up)
                 yield workspace
         finally:
-            with self._lock:
-                self._idle.append(worktree)
+            self._copies.give(place)
 
-    def remove_copies(self) -> None:
-        self._idle.clear()
-        for name in self.names():
-            if name.startswith("copy-"):
-                self.worktree(name).remove()
+    def prepare_copies(self, commit: str, errand: Errand, wanted: int) -> None:
+        """Make and set up scratch copies ahead of need, until `wanted` exist."""
+        while place := self._copies.grow(wanted):
+            try:
+                with (
+                    contextlib.suppress(Failed),
+                    self.workspace(place.worktree, errand, "setup") as workspace,
+                ):
+                    self.lay_out(place, workspace, self.light(commit))
+            finally:
+                self._copies.give(place)
+
+    def light(self, commit: str, job: str = "") -> str:
+        """Where there are very many job records, a child of `commit` with only those an agent needs.
+
+        They would otherwise cost more to check out and scan than the code does.
+        """
+        objects = self.repo.objects
+        tree = objects.commit(commit).tree
+        if self._heavy is None:
+            runs = objects.names(tree, RUNS)
+            self._heavy = sum(len(objects.names(tree, f"{RUNS}/{run}/jobs")) for run in runs) > MAX_RECORDS
+        if not self._heavy:
+            return commit
+        wanted = [f"{RUNS}/{self._name}/{name}" for name in (*PLAN_FILES, f"jobs/{job}.md")]
+        tree = objects.edit(objects.edit(tree, {RUNS: None}), {p: objects.entry(tree, p) for p in wanted})
+        return self.repo.commit(tree, [commit], "Leave other jobs' records out of this worktree")
+
+    def remove_all_but(self, spared: Callable[[Worktree], bool]) -> None:
+        doomed = [worktree for worktree in map(self.worktree, self.names()) if not spared(worktree)]
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(Worktree.remove, doomed))
 
     def close(self) -> None:
-        self.remove_copies()
+        """Worktrees that hold an author's work stay."""
+        self.remove_all_but(is_occupied)
         if not self.names():
             shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def is_occupied(worktree: Worktree) -> bool:
+    return worktree.exists and (worktree.git_dir / OCCUPANT).exists()
 
 
 def _ignored_files(repo: Repo, patterns: tuple[str, ...]) -> dict[str, tuple[bytes, int]]:

@@ -51,10 +51,11 @@ class Gate:
         errand: Errand,
         known: Mapping[str, Opinion] | None = None,
         keep: Callable[[Opinion], object] = lambda _: None,
+        on_checked: Callable[[], object] = lambda: None,
     ) -> tuple[Opinion, ...]:
         """`known` are opinions already paid for, and `keep` is told of each new one. Raises NoAnswer."""
         with errand.scope.child() as scope:
-            return _Trip(self, change, changed(errand, scope=scope), known or {}, keep).run()
+            return _Trip(self, change, changed(errand, scope=scope), known or {}, keep).run(on_checked)
 
     def copy_for(
         self, role: str, commit: str, errand: Errand
@@ -63,6 +64,13 @@ class Gate:
         return self.bench.copy(
             commit, errand, role, set_up=bool(self.panel and self.panel.agents.runs_code(role))
         )
+
+    @property
+    def copies_per_trip(self) -> int:
+        """How many scratch copies with `setup` one trip uses at once."""
+        runs_code = [bool(self.panel and self.panel.agents.runs_code(role)) for role in CRITICS]
+        config = self.settings.config
+        return bool(self.checks.commands) + sum(runs_code[:2]) + (runs_code[2] or bool(config.serve))
 
     def rule(self, change: Change, source: str, finding: Finding, reason: str, errand: Errand) -> Ruling:
         """A fresh critic decides a dispute."""
@@ -93,7 +101,7 @@ class _Trip:
         self._opinions: list[Opinion] = []
         self._critics = Critics(gate.settings, gate.panel, self._repo, change, errand)
 
-    def run(self) -> tuple[Opinion, ...]:
+    def run(self, on_checked: Callable[[], object]) -> tuple[Opinion, ...]:
         findings = list(diff.inspect(self._repo, self._change, self._files))
         if len(self._critics.parts) > diff.MAX_PARTS:
             findings.append(blocker("The diff is too large to review. Leave out generated files.", "harness"))
@@ -113,6 +121,7 @@ class _Trip:
                     unmeasured=() if self._config.test else ("No `test` command is set, so no tests ran.",),
                 )
             )
+            on_checked()
             lanes: list[Callable[[], object]] = [
                 partial(self._critic, "code-critic"),
                 partial(self._tests, checked, seconds),

@@ -1,6 +1,7 @@
 """Reading and writing git objects with no process for each, since every checkpoint makes several."""
 
 import functools
+import hashlib
 import io
 import os
 import re
@@ -18,7 +19,7 @@ from tenet.git.changes import FileChange
 FILE, FOLDER, SUBMODULE = "100644", "40000", "160000"
 RECORDS = ".tenet"
 
-_TREE_ENTRY = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
+_TREE_ROW = re.compile(rb"\d+ [^\0]+\0.{20}", re.DOTALL)
 
 
 class Entry(NamedTuple):
@@ -39,12 +40,32 @@ class Commit(NamedTuple):
 Edits = Mapping[str, Entry | bytes | None]  # By path: an existing object, a file's content, or a removal.
 
 
+# A large folder's versions share nearly all of their rows, so each row is parsed and formatted once.
+@functools.lru_cache(maxsize=30_000)
+def _parse_row(row: bytes) -> tuple[str, Entry]:
+    mode, _, name = row[:-21].partition(b" ")
+    return os.fsdecode(name), Entry(mode.decode().lstrip("0"), row[-20:].hex())
+
+
+@functools.lru_cache(maxsize=30_000)
+def _format_row(name: str, entry: Entry) -> tuple[bytes, bytes]:
+    """Its sort key and its bytes. git sorts a folder as if its name ended in a slash."""
+    raw = os.fsencode(name)
+    return raw + b"/" * (entry.mode == FOLDER), b"%s %s\0%s" % (
+        entry.mode.encode(),
+        raw,
+        bytes.fromhex(entry.oid),
+    )
+
+
 class Objects:
     def __init__(self, folder: Path, start_reader: Callable[[], Any]) -> None:
         self._folder, self._start_reader = str(folder), start_reader
         self._reader: Any = None
         self._lock = threading.Lock()
-        self.entries = functools.lru_cache(maxsize=64)(self._entries)
+        self._trees: dict[str, Mapping[str, Entry]] = {}
+        self._stored: set[str] = set()
+        self.code = functools.lru_cache(maxsize=256)(self._code)
         self.commit = functools.lru_cache(maxsize=256)(self._commit)
 
     def read(self, oid: str) -> bytes:
@@ -62,8 +83,13 @@ class Objects:
         return data[:-1]
 
     def write(self, kind: str, data: bytes) -> str:
-        stored = LooseObjectDB(self._folder).store(IStream(kind.encode(), len(data), io.BytesIO(data)))
-        return str(stored.binsha.hex())
+        oid = hashlib.sha1(b"%s %d\0%s" % (kind.encode(), len(data), data), usedforsecurity=False).hexdigest()
+        if oid not in self._stored:
+            LooseObjectDB(self._folder).store(IStream(kind.encode(), len(data), io.BytesIO(data)))
+            if len(self._stored) > 1000:
+                self._stored.clear()
+            self._stored.add(oid)
+        return oid
 
     def _commit(self, oid: str) -> Commit:
         head, _, message = self.read(oid).decode(errors="replace").partition("\n\n")
@@ -76,9 +102,19 @@ class Objects:
         lines += [f"author {signature}", f"committer {signature}", "", message.rstrip("\n"), ""]
         return self.write("commit", "\n".join(lines).encode(errors="replace"))
 
-    def _entries(self, tree: str) -> Mapping[str, Entry]:
-        found = _TREE_ENTRY.findall(self.read(tree))
-        return {os.fsdecode(name): Entry(mode.decode().lstrip("0"), oid.hex()) for mode, name, oid in found}
+    def entries(self, tree: str) -> Mapping[str, Entry]:
+        if (entries := self._trees.pop(tree, None)) is None:
+            entries = dict(map(_parse_row, _TREE_ROW.findall(self.read(tree))))
+        self._remember(tree, entries)
+        return entries
+
+    def _remember(self, tree: str, entries: Mapping[str, Entry]) -> None:
+        self._trees[tree] = entries
+        for oldest in list(self._trees)[:-200]:
+            self._trees.pop(oldest, None)
+
+    def names(self, tree: str, folder: str) -> list[str]:
+        return list(self._children(self.entry(tree, folder)))
 
     def _children(self, entry: Entry | None) -> Mapping[str, Entry]:
         return self.entries(entry.oid) if entry and entry.mode == FOLDER else {}
@@ -147,16 +183,13 @@ class Objects:
                 del entries[name]
         if entries == current:
             return unchanged
-        # git sorts a folder as if its name ended in a slash.
-        rows = sorted(
-            (os.fsencode(name) + b"/" * (entry.mode == FOLDER), entry) for name, entry in entries.items()
-        )
-        data = b"".join(
-            b"%s %s\0%s" % (e.mode.encode(), n.rstrip(b"/"), bytes.fromhex(e.oid)) for n, e in rows
-        )
-        return self.write("tree", data) if rows else None
+        if not entries:
+            return None
+        rows = sorted(map(_format_row, entries, entries.values()))
+        self._remember(tree := self.write("tree", b"".join([row for _, row in rows])), entries)
+        return tree
 
-    def code(self, commit: str) -> str:
+    def _code(self, commit: str) -> str:
         """A commit's tree without Tenet's records: what is tested, judged and compared."""
         return self.edit(self.commit(commit).tree, {RECORDS: None})
 

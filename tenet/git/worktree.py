@@ -1,11 +1,12 @@
 """Tenet's worktrees. HEAD is always detached, so no branch is tied up and git's config is not written."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,6 +14,17 @@ import filelock
 
 from tenet.git.repo import Repo
 
+_OWN_FILES = (
+    "HEAD",
+    "commondir",
+    "gitdir",
+    "index",
+    "modules",
+    "config.worktree",
+    "reftable",
+    "refs",
+    "logs",
+)
 _REGISTERING = threading.Lock()
 
 
@@ -32,6 +44,10 @@ def holder(repo: Repo, ref: str) -> Path | None:
         if f"branch {ref}" in lines and not any(line.startswith("prunable") for line in lines):
             return Path(lines[0].removeprefix("worktree "))
     return None
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return "\\" + match[0]
 
 
 def remove_folder(path: Path) -> None:
@@ -57,6 +73,10 @@ class Worktree:
     def exists(self) -> bool:
         return self.path.is_dir() and (self.git_dir / "HEAD").is_file()
 
+    @property
+    def is_sound(self) -> bool:
+        return self.exists and (self.path / ".git").is_file()
+
     def create(self, commit: str) -> None:
         """Register it, empty. `switch` fills it."""
         self.remove()
@@ -65,16 +85,28 @@ class Worktree:
 
     def switch(self, commit: str, tree: str | None = None) -> None:
         """Put HEAD at `commit` and the files at `tree`, whatever was there."""
-        for lock in self.git_dir.glob("*.lock"):
-            lock.unlink()
+        for path in self.git_dir.iterdir():  # Lock files, or a merge or rebase that an agent left half done.
+            if path.name not in _OWN_FILES:
+                remove_folder(path) if path.is_dir() else path.unlink()
         self.git("checkout", "-q", "--force", "--detach", commit, "--")
         if tree and tree != self.repo.objects.commit(commit).tree:
             self.git("read-tree", "--reset", "-u", tree)
         if (self.path / ".gitmodules").is_file():
             self._fill_submodules()
 
-    def clean(self, *, ignored_too: bool) -> None:
-        self.git("clean", "-qffdx" if ignored_too else "-qffd")
+    def clean(self, keep: Sequence[str] = ()) -> None:
+        """Remove all that git does not track, ignored or not, in submodules too."""
+        spared = [f"--exclude=/{re.sub(r'([][*?! #])', _escaped, path)}" for path in keep]
+        self.git("clean", "-qffdx", *spared)
+        if (self.path / ".gitmodules").is_file():
+            self.repo.git(
+                "-C", str(self.path), "submodule", "-q", "foreach", "--recursive", "git clean -qffdx"
+            )
+
+    def untracked(self) -> tuple[str, ...] | None:
+        """Files and whole folders that git does not track. None if a tracked file has changed too."""
+        entries = self.git("ls-files", "-z", "-t", "--others", "--modified", "--directory").split("\0")[:-1]
+        return tuple(entry[2:] for entry in entries) if all(entry[0] == "?" for entry in entries) else None
 
     def _fill_submodules(self) -> None:
         """Cloned from the user's own copies where they have them, so that no network is needed."""

@@ -71,8 +71,10 @@ class Limits(Value, frozen=True, kw_only=True):
 class Config(Record, frozen=True, kw_only=True):
     parallel: Annotated[int, Meta(ge=1, le=256)] = 4
     max_attempts: Annotated[int, Meta(ge=1, le=1000)] = 3
+    look_ahead: bool = True
     final_reviews: Annotated[int, Meta(ge=0, le=20)] = 3
     setup: tuple[str, ...] = ()
+    setup_inputs: tuple[str, ...] = ()
     test: str = ""
     checks: tuple[str, ...] = ()
     serve: str = ""

@@ -57,6 +57,7 @@ class Hold(Value, frozen=True, kw_only=True):
 
 class Review(Record, frozen=True, kw_only=True):
     base: str  # The run branch's commit that the job's code builds on.
+    ahead: str = ""  # Set while `base` holds work that has yet to land: the run branch's commit under it.
     task: str = ""  # The job's key when it was last worked on.
     worktree: str = ""  # Names the one worktree whose files are at least as new as this checkpoint.
     stage: Literal["new", "writing", "submitted"] = "new"
@@ -71,6 +72,7 @@ class Review(Record, frozen=True, kw_only=True):
     conflicts: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()
     question: str = ""  # The last one asked, so that the next author can make sense of the answer.
+    flaky: tuple[str, ...] = ()  # Checks that failed in the merge queue, and passed when run again.
     notes: str = ""
     lessons: tuple[str, ...] = ()
     disputes: tuple[Dispute, ...] = ()  # Not yet ruled on.
@@ -88,7 +90,7 @@ class Review(Record, frozen=True, kw_only=True):
     @property
     def attempts(self) -> int:
         """How many have been made or begun."""
-        idle = self.stage == "new" or (self.hold is not None and self.hold.kind == "attempts")
+        idle = self.stage == "new" or self.ahead or (self.hold is not None and self.hold.kind == "attempts")
         return self.failures if idle else self.attempt
 
     @property

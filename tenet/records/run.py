@@ -4,9 +4,12 @@ from tenet.records.document import Record, Value
 from tenet.records.spend import Spend
 from tenet.records.verdict import Opinion
 
+RUNS = ".tenet/runs"
+PLAN_FILES = ("spec.md", "harness.md", "interview.md", "scenarios", "visuals")
+
 
 def run_folder(run: str) -> str:
-    return f".tenet/runs/{run}"
+    return f"{RUNS}/{run}"
 
 
 def run_ref(run: str) -> str:

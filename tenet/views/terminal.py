@@ -14,7 +14,9 @@ from tenet.text import count, duration, one_line, plain
 COLOURS = {
     **dict.fromkeys(("done", "passed", "ok", "finished", "resumed"), "green"),
     **dict.fromkeys(("blocked", "blocker", "failed", "error", "ignored", "missing"), "red"),
-    **dict.fromkeys(("rejected", "conflict", "clash", "asks", "warning", "paused", "advisory"), "yellow"),
+    **dict.fromkeys(
+        ("rejected", "conflict", "clash", "asks", "flaky", "warning", "paused", "advisory"), "yellow"
+    ),
     **dict.fromkeys(("running", "reviewing", "merging", "checking", "steer", "planner"), "cyan"),
 }
 MAX_ROWS = 60  # Past this, landed jobs are only counted.
@@ -61,6 +63,9 @@ def needs_you(status: RunStatus) -> Iterator[str]:
         elif job.state == "waiting" and "(cancelled)" in job.detail:
             step = "Cancel it too, or change its `needs` and run the plan folder again."
             yield f"{job.id} cannot start: it {job.detail}.\n  {step}"
+    if status.stranded.calls:
+        spent = f"{duration(status.stranded.seconds)} of author time (cost {status.stranded.cost})"
+        yield f"Look-ahead spent {spent} on jobs that now wait for those. Their work is kept."
     for problem in status.problems:
         yield f"A steer was {word('ignored')}: {one_line(problem, 600)}"
     if status.final_review in ("failed", "no verdict") and status.state == "finished":

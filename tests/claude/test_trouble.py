@@ -129,7 +129,7 @@ def test_the_runs_token_budget_ends_a_live_author_and_spend_survives_a_crash(pro
     until(
         lambda: (
             "tokens: 3020"
-            in project.git("show", "tenet-job/plan/a:.tenet/runs/plan/reviews/a.md", check=False)
+            in project.git("show", "tenet-job/plan/a:.tenet/runs/plan/checkpoint.md", check=False)
         )
     )
     run.kill()

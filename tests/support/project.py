@@ -46,6 +46,7 @@ class Project:
         self.settings = {
             "agents": {"script": {"kind": "command", "command": [str(self.stage / "agent")]}},
             "roles": {"default": {"agent": "script"}},
+            "look_ahead": False,  # It depends on timing, so only tests that control the timing use it.
         }
 
     def create(self, branch="main"):
