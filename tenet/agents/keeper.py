@@ -23,7 +23,7 @@ from typing import Any
 import psutil
 
 MARK = "TENET_PROCESS"
-GRACE_SECONDS = 0.4
+GRACE_SECONDS = 0.3
 _PR_SET_CHILD_SUBREAPER = 36
 
 

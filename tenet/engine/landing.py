@@ -16,7 +16,8 @@ MAX_FILES_LISTED = 100
 
 def may_land(attempts: Attempts) -> bool:
     review = attempts.review
-    return not review.cancelled and review.stage == "submitted" and attempts.has_passed
+    wanted = attempts.job.state == "waiting" and not review.cancelled
+    return wanted and review.stage == "submitted" and attempts.has_passed
 
 
 def journal_entry(attempts: Attempts, before: str, code: str) -> JournalEntry:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import filelock
 import msgspec
 
 from tenet import wire
@@ -49,6 +48,8 @@ def live_runs(repo: Repo) -> list[str]:
 @contextlib.contextmanager
 def locked(repo: Repo, run: str, pid: int) -> Iterator[bool]:
     """Yields whether the last holder died holding it."""
+    import filelock  # It brings in asyncio, which commands that only look or ask can do without.
+
     path = private_folder(repo) / "runs" / f"{run}.lock"
     note = path.with_suffix(".pid")
     try:

@@ -15,7 +15,12 @@ from tenet.records.review import Review
 def runs(repo: Repo) -> dict[str, str]:
     """Each run's tip: live ones first, then the newest."""
     tips = store.branches(repo, "tenet")
-    return {name: tips[name] for name in live.live_runs(repo) if name in tips} | tips
+    running = live.live_runs(repo)
+    if running and not tips:
+        raise TenetError(
+            f"The run `{running[0]}` is still checking the project.", hint="Try again in a moment."
+        )
+    return {name: tips[name] for name in running if name in tips} | tips
 
 
 def status(repo: Repo, name: str | None) -> RunStatus:

@@ -74,6 +74,19 @@ class Checks:
             scenarios, workspace, serve=self._config.serve, browser=browser, artifacts=errand.artifacts
         )
 
+    def starts(self, commit: str, errand: Errand) -> bool:
+        """Whether the product comes up at this commit."""
+        from tenet.gate.e2e import ProductDown, serving
+
+        try:
+            with (
+                self._bench.copy(commit, errand, "serve") as workspace,
+                serving(workspace, self._config.serve),
+            ):
+                return True
+        except (Failed, ProductDown):
+            return False
+
     def verify(self, commit: str, scenarios: Mapping[str, Scenario], errand: Errand) -> list[Finding]:
         """The blockers that need no model: for the start of a run, and for a merge."""
         try:

@@ -15,7 +15,7 @@ from tenet.gate.checks import Checks
 from tenet.gate.verdicts import Panel, bounded
 from tenet.git.repo import Repo
 from tenet.records.settings import Settings
-from tenet.records.verdict import Opinion
+from tenet.records.verdict import Opinion, blocker
 
 
 class Critics:
@@ -72,7 +72,10 @@ class Critics:
                     elsewhere = stack.enter_context(workspace.on_new_port())  # The critic's $PORT stays free.
                     url = stack.enter_context(serving(elsewhere, serve)).url
                 except ProductDown as down:
-                    # Early jobs come before there is a product. A critic can tell; scenarios are strict.
+                    if checks.starts(self._change.base, self._errand):
+                        broken = blocker(f"The product started before this change, and now does not. {down}")
+                        return Opinion(source="e2e-critic", findings=bounded([broken]))
+                    # Early jobs come before there is a product.
                     unmeasured.append(f"The product did not start, so nobody used it. {down}")
             if url and checks.browser:
                 tools = browser_tools(url, checks.browser, self._errand.artifacts)

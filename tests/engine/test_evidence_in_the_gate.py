@@ -64,6 +64,19 @@ def test_the_browser_blocks_a_dead_button_a_throw_a_500_and_breaking_an_earlier_
     assert "The product is running at http://127.0.0.1:" in project.prompts("e2e-critic", "cart")[0]
 
 
+def test_a_product_that_used_to_start_must_still_start_even_with_no_scenario(project):
+    project.configure(serve=f"{sys.executable} server.py")
+    project.plan(early="", server={"needs": "early", "kind": "chore"}, breaks="server")
+    (project.stage / "server.py").write_text(SERVER)
+    project.script("author.server", "cp $STAGE/server.py .")
+    project.script("author.breaks", "work; [ $CALL = 1 ] && rm server.py || cp $STAGE/server.py .")
+
+    project.run()
+
+    assert project.states() == {"early": ("done", 1), "server": ("done", 1), "breaks": ("done", 2)}
+    assert "not verified: The product did not start" in project.tenet("show", "early")
+
+
 def test_a_scenario_that_two_jobs_make_due_together_runs_in_the_merge_queue(project):
     project.plan(a="", b="")
     project.write(
