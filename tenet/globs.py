@@ -3,12 +3,16 @@
 import functools
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-import pathspec
+if TYPE_CHECKING:
+    import pathspec
 
 
 @functools.lru_cache(maxsize=256)
-def _compiled(patterns: tuple[str, ...]) -> pathspec.GitIgnoreSpec:
+def _compiled(patterns: tuple[str, ...]) -> "pathspec.GitIgnoreSpec":
+    import pathspec
+
     return pathspec.GitIgnoreSpec.from_lines(p.replace("\\", "/").removeprefix("./") for p in patterns)
 
 
