@@ -56,6 +56,7 @@ class Conversation:
             errand = attempts.errand
             env = {
                 **errand.env,
+                **run.gate.bench.author_env(),
                 "TENET_OUTBOX": str(attempts.desk.outbox),
                 "TENET_SOCKET": str(live.socket_path(run.repo, run.name)),
                 "TENET_CONVERSATION": token,

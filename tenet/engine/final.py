@@ -1,5 +1,7 @@
 """The final review: the whole run against the spec."""
 
+import dataclasses
+
 from msgspec.structs import replace
 
 from tenet.agents.calls import NoAnswer
@@ -75,6 +77,9 @@ def review(run: Run, scope: Scope) -> None:
 
 def _ask(run: Run, scope: Scope) -> Opinion:
     objects, record, errand = run.repo.objects, run.branch.record, run.errand(scope)
+    errand = dataclasses.replace(
+        errand, env={**errand.env, "TENET_ATTEMPT": str(len(record.final_reviews) + 1)}
+    )
     before, after = objects.code(record.base), objects.code(run.branch.tip)
     parts = diff.split(run.repo.patch(before, after), run.config.limits.prompt_characters)
     prompt = run.panel.prompts.render(

@@ -71,7 +71,7 @@ class Bench:
         # Apart, so that no worktree that an author has had is ever used to judge.
         self.desks, self._copies = Pool("desk", self.worktree), Pool("copy", self.worktree)
         self._name, self._inputs = name, Inputs(repo.objects, config)
-        self._heavy: bool | None = None
+        self._heavy = False
         self.occupants: dict[str, Place] = {  # By job.
             json.loads((worktree.git_dir / OCCUPANT).read_bytes())["job"]: Place(worktree)
             for worktree in map(self.worktree, self.names())
@@ -90,20 +90,28 @@ class Bench:
 
     @contextlib.contextmanager
     def workspace(self, worktree: Worktree, errand: Errand, speaker: str) -> Iterator[Workspace]:
-        settings = {"commit.gpgsign": "false", "core.excludesFile": str(self.excludes)}
-        first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-        env = {**self.repo.identity, **errand.env, "GIT_CONFIG_COUNT": str(first + len(settings))}
-        for index, (key, value) in enumerate(settings.items(), first):
-            env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-        env |= {
-            "PYTHONPATH": os.pathsep.join(
-                filter(None, [str(shipped("hooks/python")), os.environ.get("PYTHONPATH")])
-            ),
+        python_path = filter(None, [str(shipped("hooks/python")), os.environ.get("PYTHONPATH")])
+        env = {
+            **errand.env,
+            "PYTHONPATH": os.pathsep.join(python_path),
             "TENET_WORKTREE": str(worktree.path),
             "TENET_CHECKOUT": str(self.repo.root),
         }
         with ports.reserve() as port:
             yield Workspace(worktree.path, port, errand.scope, env, partial(errand.log, speaker))
+
+    def author_env(self) -> dict[str, str]:
+        """Lets an author commit unattended. Checks do not get this, since a project's tests may use git."""
+        settings = {"commit.gpgsign": "false", "core.excludesFile": str(self.excludes)}
+        if "user.email" not in self.repo.config:
+            settings |= {
+                f"user.{key.lower()}": self.repo.identity[f"GIT_AUTHOR_{key}"] for key in ("NAME", "EMAIL")
+            }
+        first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+        env = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+        for index, (key, value) in enumerate(settings.items(), first):
+            env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        return env
 
     def setup_key(self, commit: str, code: str | None = None) -> str | None:
         return self._inputs.key(code or self.repo.objects.code(commit)) if self.config.setup else None
@@ -169,7 +177,7 @@ class Bench:
         """
         objects = self.repo.objects
         tree = objects.commit(commit).tree
-        if self._heavy is None:
+        if not self._heavy:
             runs = objects.names(tree, RUNS)
             self._heavy = sum(len(objects.names(tree, f"{RUNS}/{run}/jobs")) for run in runs) > MAX_RECORDS
         if not self._heavy:

@@ -176,7 +176,7 @@ def test_a_package_with_an_install_script_depends_on_all_of_its_source(project):
 
 
 def test_a_large_plans_records_stay_out_of_worktrees_and_on_the_branch(project):
-    project.configure(max_attempts=1)
+    project.configure(max_attempts=1, test="true")
     project.plan(a="", stuck="a", **{f"j{number}": "stuck" for number in range(110)})
     project.script("author.a", "ls .tenet/runs/plan .tenet/runs/plan/jobs | xargs > a.txt")
     project.script("author.stuck", "true")

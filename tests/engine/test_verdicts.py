@@ -193,7 +193,7 @@ def test_a_custom_critic_sees_its_paths_and_a_broken_one_stops_the_run(project):
 
 def test_the_final_review_adds_jobs_for_what_is_missing(project):
     project.plan(spec="SPEC-TEXT", a="")
-    project.script("final-critic", "[ $CALL = 1 ] && reject 'Nothing logs out.' || pass")
+    project.script("final-critic", "[ $TENET_ATTEMPT = 1 ] && reject 'Nothing logs out.' || pass")
 
     project.run()
 

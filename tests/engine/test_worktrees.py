@@ -184,6 +184,14 @@ def test_the_users_git_hooks_do_not_run_on_tenets_behalf(project):
     assert project.landed() == ["a"]
 
 
+def test_checks_run_with_the_users_own_git_settings(project):
+    project.configure(test="! env | grep -E '^GIT_(AUTHOR|COMMITTER|CONFIG_COUNT|DIR)'")
+    project.env["GIT_DIR"] = str(project.root / ".git")  # As when a git hook starts Tenet.
+    project.plan(a="")
+    project.run()
+    assert project.landed() == ["a"]
+
+
 def test_what_cannot_work_says_what_to_do(tmp_path):
     project = Project(tmp_path)
     project.plan(a="")
