@@ -102,11 +102,12 @@ class Bench:
 
     def author_env(self) -> dict[str, str]:
         """Lets an author commit unattended. Checks do not get this, since a project's tests may use git."""
-        settings = {"commit.gpgsign": "false", "core.excludesFile": str(self.excludes)}
-        if "user.email" not in self.repo.config:
-            settings |= {
-                f"user.{key.lower()}": self.repo.identity[f"GIT_AUTHOR_{key}"] for key in ("NAME", "EMAIL")
-            }
+        settings = {
+            "commit.gpgsign": "false",
+            "core.excludesFile": str(self.excludes),
+            "user.name": self.repo.identity["GIT_AUTHOR_NAME"],
+            "user.email": self.repo.identity["GIT_AUTHOR_EMAIL"],
+        }
         first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
         env = {"GIT_CONFIG_COUNT": str(first + len(settings))}
         for index, (key, value) in enumerate(settings.items(), first):
