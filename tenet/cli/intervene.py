@@ -98,7 +98,6 @@ def _retire(repo: Repo, steer_name: str, run: str | None) -> None:
         from tenet.agents.scope import Scope
 
         with _offline(repo, name) as held:
-            held.steering.scan()
             held.steering.retire(steer_name)
             held.branch.commit(held.steering.unrecorded, Scope())
     click.echo(f"Retired {steer_name}.")

@@ -122,6 +122,11 @@ class Attempts:
             "question": shorten(plain(outbox.question), 4000) or self.review.question,
         }
         try:
+            if left_out := self.desk.left_out():
+                notice = (
+                    f"git ignores these, so they are not judged and do not land: {', '.join(left_out[:10])}."
+                )
+                self.ledger.note(lambda review: transitions.noticing(review, notice))
             self.desk.checkpoint(self.ledger, **fields)
         except GitFailed as error:
             self.fail(f"Tenet could not read the worktree. {error}")

@@ -1,5 +1,6 @@
 """An author's worktree: making it, trusting it after a crash, and reading the work out of it."""
 
+import re
 import uuid
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from tenet.git.repo import GitFailed
 from tenet.git.worktree import Worktree
 
 OUTBOX = ".tenet/local/outbox.md"
+_CACHE = re.compile(r"^\.tenet/|(^|/)(\.[^/]+|__pycache__|[^/]+\.egg-info)/|\.(pyc|log)$|\.DS_Store$")
 
 
 class _Marker(msgspec.Struct, frozen=True):
@@ -25,6 +27,7 @@ class _Marker(msgspec.Struct, frozen=True):
     name: str
     base: str
     leftovers: dict[str, tuple[Entry | None, Entry | None]]  # What `setup` changed: before and after.
+    ignored: list[str]  # What `setup` made that git ignores.
 
 
 class Desk:
@@ -82,10 +85,13 @@ class Desk:
             problem = f"This worktree is not set up, and the gate needs that to work. {failed}"
             ledger.update(lambda review: noticing(review, problem))
         tree = self._objects.with_records(ledger.code, base)
-        after = self.worktree.snapshot(self._bench.excludes) if self._bench.config.setup else tree
+        # With attributes, git can take a file that it has only just checked out for a changed one.
+        altered = self._bench.config.setup or (self.worktree.path / ".gitattributes").exists()
+        ignored = self.worktree.ignored(self._bench.excludes) if altered else []
+        after = self.worktree.snapshot(self._bench.excludes) if altered else tree
         leftovers = {path: (old, new) for path, old, new in self._objects.differences(tree, after)}
         draft = self.worktree.git_dir / f"{OCCUPANT}.new"
-        draft.write_bytes(msgspec.json.encode(_Marker(self._job, name, base, leftovers)))
+        draft.write_bytes(msgspec.json.encode(_Marker(self._job, name, base, leftovers, ignored)))
         draft.replace(self.worktree.git_dir / OCCUPANT)
 
     def _read(self, marker: _Marker) -> tuple[str, list[str]]:
@@ -114,6 +120,13 @@ class Desk:
         notices = [f"Changes under .tenet/ are dropped, so these have no effect: {', '.join(dropped[:10])}."]
         ledger.update(lambda review: noticing(replace(review, **fields), *notices[: len(dropped)]), code)
 
+    def left_out(self) -> list[str]:
+        """Ignored files of the author's own making, caches aside."""
+        if (marker := self._marker()) is None:
+            return []
+        made = set(self.worktree.ignored(self._bench.excludes)) - {*marker.ignored, *self._bench.copied}
+        return sorted(path for path in made if not _CACHE.search(path))
+
     def transplant(self, ledger: Ledger, tip: str) -> None:
         """Move work that began ahead onto the run's tip. Only a conflict needs its author again."""
         if self._objects.code(tip) == self._objects.code(ledger.review.base):
@@ -140,7 +153,7 @@ class Desk:
             )
         self._unmark()
         stage = ledger.review.stage if ahead and not conflicts else "writing"
-        fields = {"base": tip, "ahead": "", "stage": stage, "worktree": ""}
+        fields = {"base": tip, "ahead": "", "stage": stage, "worktree": "", "moved": stage == "submitted"}
         ledger.update(
             lambda review: noticing(
                 replace(review, conflicts=tuple(dict.fromkeys([*review.conflicts, *conflicts])), **fields),

@@ -34,7 +34,15 @@ def socket_path(repo: Repo, run: str) -> Path:
 
 def ask(repo: Repo, run: str, verb: str, **arguments: object) -> dict[str, Any] | None:
     """The live runner's answer, or None if there is none. Its refusal is raised here."""
-    answer = wire.ask(str(socket_path(repo, run)), {"verb": verb, **arguments}, timeout=30)
+    try:
+        answer = wire.ask(
+            str(socket_path(repo, run)), {"verb": verb, **arguments}, 5 if verb == "ping" else 60
+        )
+    except TimeoutError:
+        raise TenetError(
+            f"The runner of `{run}` is alive, but does not answer.",
+            hint="If it was suspended with Ctrl-Z, bring it back with `fg`.",
+        ) from None
     if answer and "error" in answer:
         raise TenetError(str(answer["error"]), hint=str(answer["hint"]))
     return answer

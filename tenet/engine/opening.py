@@ -12,7 +12,7 @@ from tenet.agents import supervisor
 from tenet.agents.calls import Agents
 from tenet.agents.keeper import MARK
 from tenet.agents.scope import Scope
-from tenet.engine import graph, live, store
+from tenet.engine import graph, live, naming, store
 from tenet.engine.branch import RunBranch, Update, require_sealed
 from tenet.engine.budget import Purse
 from tenet.engine.inbox import Inbox
@@ -63,7 +63,9 @@ def make_redactor(repo: Repo, copied: tuple[str, ...]) -> Redactor:
 
 
 @contextlib.contextmanager
-def holding(repo: Repo, name: str, copied: tuple[str, ...], report: Report) -> Iterator[Held]:
+def holding(
+    repo: Repo, name: str, copied: tuple[str, ...], report: Report, plan: Plan | None = None
+) -> Iterator[Held]:
     with live.locked(repo, name, os.getpid()) as crashed:
         owner = live.owner(repo, name)
         if crashed:
@@ -76,8 +78,15 @@ def holding(repo: Repo, name: str, copied: tuple[str, ...], report: Report) -> I
             require_sealed(repo, name, tip)
             stored = store.require_run(repo, name, tip)
             _adopt(repo, name, tip)
-        else:
-            stored = _new_run(repo, name)
+            if plan:
+                naming.require_same_plan(repo, stored, plan, has_branch=True)
+            if plan and naming.goes_on_from_head(repo, stored, plan):
+                repo.delete_ref(run_ref(name))
+                tip = None
+        if not tip:
+            stored = _new_run(repo, name, naming.folder_of(repo, plan) if plan else "")
+            if plan:
+                naming.require_same_plan(repo, stored, plan, has_branch=False)
         redactor = make_redactor(repo, copied)
         ledgers = Ledgers(repo, name, redactor)
         ledgers.load(stored.tip, lambda job: job in stored.jobs and stored.jobs[job].state != "done")
@@ -99,7 +108,7 @@ def _adopt(repo: Repo, name: str, tip: str) -> None:
             )
 
 
-def _new_run(repo: Repo, name: str) -> store.StoredRun:
+def _new_run(repo: Repo, name: str, folder: str) -> store.StoredRun:
     head = repo.head()
     if repo.resolve("refs/heads/tenet"):
         raise TenetError(
@@ -107,7 +116,7 @@ def _new_run(repo: Repo, name: str) -> store.StoredRun:
             hint="Rename it: `git branch -m tenet NEW`.",
         )
     # HEAD may hold an earlier run of this name that was merged. Its landed jobs stay landed.
-    record = RunRecord(base=head, base_branch=repo.current_branch(), started=timestamp())
+    record = RunRecord(base=head, base_branch=repo.current_branch(), folder=folder, started=timestamp())
     earlier = store.read_run(repo, name, head)
     return store.StoredRun(name, head, record, earlier.jobs if earlier else {}, {})
 

@@ -38,6 +38,7 @@ def review_page(job: Job, review: Review) -> str:
         for opinion in round_.opinions:
             lines += _opinion(opinion)
     lines += [f"\nFlaky: {_text(failure)}" for failure in review.flaky]
+    lines += [f"\n{_text(notice)}" for notice in review.notices]
     if review.rulings:
         lines += ["", "## Disputes", ""]
     for ruling in review.rulings:

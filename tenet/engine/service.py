@@ -57,7 +57,9 @@ class Service:
         """Returns where the run stands, and what stopped it early if anything did."""
         repo, halt = self._repo, self._halt
         with contextlib.ExitStack() as stack:
-            held = stack.enter_context(opening.holding(repo, self._name, settings.config.copy, self._report))
+            held = stack.enter_context(
+                opening.holding(repo, self._name, settings.config.copy, self._report, plan)
+            )
             stack.enter_context(live.serving(live.socket_path(repo, self._name), self._answer))
             equipment = opening.equipped(
                 repo, held, settings, plan, halt.scope, self._report, halt, allow_red=options.allow_red
@@ -83,8 +85,10 @@ class Service:
         verb, runner = request.get("verb"), self.runner
         if verb == "ping":
             return {"run": self._name}
-        if runner is None:
+        if runner is None and verb in ("status", "scan", "hook"):
             return None
+        if runner is None:
+            raise TenetError(f"The run `{self._name}` is starting or ending.", hint="Try again in a moment.")
         if verb == "status":
             return runner.status()
         if verb == "hook":

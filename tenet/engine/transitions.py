@@ -38,6 +38,7 @@ def has_passed(review: Review, key: str) -> bool:
 
 def after_round(review: Review, round_: Round, max_attempts: int, directives: Sequence[Steer] = ()) -> Review:
     earlier = [r for r in review.rounds if not r.passed and r.attempt > review.granted]
+    moved, review = review.moved, replace(review, moved=False)
     receipts = _answered(review.receipts, directives, round_)
     review = replace(
         review, rounds=(*review.rounds, round_)[-MAX_ROUNDS:], unfinished=None, mishaps=0, receipts=receipts
@@ -45,8 +46,8 @@ def after_round(review: Review, round_: Round, max_attempts: int, directives: Se
     if round_.passed:
         return review
     repeated = any(r.key == round_.key or set(r.blockers) == set(round_.blockers) for r in earlier)
-    # An author is not charged for missing a directive that came after it had finished.
-    unseen = any(r.via == "critics" and r.key == steer.key for r in receipts for steer in directives)
+    # An author is not charged for missing a directive, or a need's final code, that came after it finished.
+    unseen = moved or any(r.via == "critics" and r.key == steer.key for r in receipts for steer in directives)
     review = replace(
         review,
         stage="writing",

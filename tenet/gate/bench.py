@@ -17,7 +17,7 @@ from tenet.errors import TenetError
 from tenet.gate.pool import Place, Pool
 from tenet.gate.warmth import Inputs, measure
 from tenet.git.repo import Repo
-from tenet.git.worktree import Worktree, write_excludes
+from tenet.git.worktree import Worktree, identity, write_excludes
 from tenet.places import shipped, state_home
 from tenet.records.config import Config
 from tenet.records.run import PLAN_FILES, RUNS
@@ -36,8 +36,8 @@ __pycache__/
 .ruff_cache/
 .hypothesis/
 *.egg-info/
-.venv/
-node_modules/
+/.venv/
+/node_modules/
 .DS_Store
 """
 
@@ -62,7 +62,7 @@ class Bench:
                 f"Tenet's state folder, {home}, is inside this checkout.",
                 hint="Set XDG_STATE_HOME to a folder outside it.",
             )
-        self.tag = f"tenet-{digest(str(repo.common_dir), name)[:10]}"
+        self.tag = f"tenet-{digest(identity(repo), name)[:10]}"
         self.folder = home / self.tag
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         self.excludes = write_excludes(repo, self.folder / "excludes", _LITTER)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 import shutil
 import subprocess
 import tempfile
@@ -13,6 +14,7 @@ from pathlib import Path
 import filelock
 
 from tenet.git.repo import Repo
+from tenet.places import state_home
 
 _OWN_FILES = (
     "HEAD",
@@ -42,12 +44,31 @@ def holder(repo: Repo, ref: str) -> Path | None:
     for block in listing.split("\0\0"):
         lines = block.split("\0")
         if f"branch {ref}" in lines and not any(line.startswith("prunable") for line in lines):
-            return Path(lines[0].removeprefix("worktree "))
+            path = Path(lines[0].removeprefix("worktree "))
+            if not path.parent.parent.is_relative_to(state_home() / "worktrees"):
+                return path
+            Worktree(repo, path).git("update-ref", "--no-deref", "HEAD", "HEAD")  # An agent checked it out.
     return None
 
 
 def _escaped(match: re.Match[str]) -> str:
     return "\\" + match[0]
+
+
+def identity(repo: Repo) -> str:
+    """Names a repository's worktrees. It stays the same when the repository is moved, but not in a copy."""
+    note, here = repo.common_dir / "tenet" / "location", str(repo.common_dir)
+    with registry(repo):
+        name, _, before = (note.read_text() if note.exists() else "").partition("\n")
+        if before == here:
+            return name
+        if before and not Path(before).exists():
+            repo.attempt("worktree", "repair")
+        else:
+            name = secrets.token_hex(8)
+        note.with_suffix(".new").write_text(f"{name}\n{here}")
+        note.with_suffix(".new").replace(note)
+    return name
 
 
 def remove_folder(path: Path) -> None:
@@ -63,6 +84,7 @@ class Worktree:
     def __init__(self, repo: Repo, path: Path, git_dir: Path | None = None) -> None:
         self.repo, self.path = repo, path
         self.git_dir = git_dir or repo.common_dir / "worktrees" / path.name
+        self._own_index: tuple[int, int] | None = None  # As `switch` left it.
 
     def git(self, *args: str, env: dict[str, str] | None = None) -> str:
         # Spelling out both folders still works after an agent has removed or replaced `.git`.
@@ -88,11 +110,37 @@ class Worktree:
         for path in self.git_dir.iterdir():  # Lock files, or a merge or rebase that an agent left half done.
             if path.name not in _OWN_FILES:
                 remove_folder(path) if path.is_dir() else path.unlink()
+        self._notice_every_file()
         self.git("checkout", "-q", "--force", "--detach", commit, "--")
         if tree and tree != self.repo.objects.commit(commit).tree:
             self.git("read-tree", "--reset", "-u", tree)
         if (self.path / ".gitmodules").is_file():
             self._fill_submodules()
+        self._own_index = self._index_stamp()
+
+    def _index_stamp(self) -> tuple[int, int] | None:
+        index = self.git_dir / "index"
+        return (index.stat().st_ino, index.stat().st_mtime_ns) if index.is_file() else None
+
+    def _notice_every_file(self, env: dict[str, str] | None = None) -> None:
+        """Undo `--assume-unchanged` and `--skip-worktree`, which would hide edits from git."""
+        if self._index_stamp() in (None, self._own_index):
+            return
+        entries = self.git("ls-files", "-z", "-v", env=env).split("\0")[:-1]
+        # A skipped file that is absent was left out by a sparse checkout, and not deleted.
+        hidden = [
+            e[2:]
+            for e in entries
+            if e[0] in "hsS" and (not env or e[0] == "h" or (self.path / e[2:]).exists())
+        ]
+        for start in range(0, len(hidden), 500):
+            for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
+                self.git("update-index", flag, "--", *hidden[start : start + 500], env=env)
+
+    def ignored(self, excludes: Path) -> list[str]:
+        """Files, and whole folders, that a snapshot leaves out."""
+        listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        return self.git("-c", f"core.excludesFile={excludes}", *listing).split("\0")[:-1]
 
     def clean(self, keep: Sequence[str] = ()) -> None:
         """Remove all that git does not track, ignored or not, in submodules too."""
@@ -133,6 +181,7 @@ class Worktree:
             if (self.git_dir / "index").is_file():
                 shutil.copy2(self.git_dir / "index", index)  # Its time tells git which entries to distrust.
             env = {"GIT_INDEX_FILE": str(index)}
+            self._notice_every_file(env)
             self.git("-c", f"core.excludesFile={excludes}", "add", "--all", env=env)
             return self.git("write-tree", env=env)
 

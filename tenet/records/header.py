@@ -29,7 +29,8 @@ def load(header: str, source: str) -> Any:
             pass
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise TenetError(f"{source}:{line}: not valid YAML: {error.problem}.", hint=_QUOTE_IT) from None
+        hint = "Replace its non-breaking spaces with ordinary ones." if "\xa0" in header else _QUOTE_IT
+        raise TenetError(f"{source}:{line}: not valid YAML: {error.problem}.", hint=hint) from None
     except yaml.YAMLError as error:
         problem = str(error).splitlines()[0]
         raise TenetError(f"{source}: not valid YAML: {problem}.", hint="Remove that character.") from None

@@ -61,6 +61,7 @@ class Review(Record, frozen=True, kw_only=True):
     task: str = ""  # The job's key when it was last worked on.
     worktree: str = ""  # Names the one worktree whose files are at least as new as this checkpoint.
     stage: Literal["new", "writing", "submitted"] = "new"
+    moved: bool = False  # The submitted work was merged with code that its author has not seen.
     failures: int = 0
     granted: int = 0  # Failures that no longer count towards `max_attempts`.
     repeats: int = 0  # Rounds that brought back an earlier tree or the same findings.

@@ -32,6 +32,7 @@ class RunRecord(Record, frozen=True, kw_only=True):
 
     base: str
     base_branch: str = ""
+    folder: str = ""  # The plan's, in the checkout.
     started: str
     spend: dict[str, Spend] = {}  # On calls that are about no single job.
     final_reviews: tuple[FinalReview, ...] = ()

@@ -132,6 +132,8 @@ def job_lines(job: Job, status: JobStatus, review: Review | None) -> Iterator[st
         outcome = "overruled" if ruling.overruled else "upheld"
         yield f"\nDisputed and {outcome}: {indented(str(ruling.finding), 2)}"
         yield f"  The author said: {indented(ruling.reason, 2)}"
+    for notice in review.notices if review else ():
+        yield f"\n{indented(notice, 2)}"
     if status.spend:
         yield "\nSpend"
     for role, spend in status.spend.items():

@@ -249,3 +249,21 @@ def test_a_title_cannot_forge_a_trailer_or_drive_the_terminal(project):
     assert "\x1b" not in output and "wiped" in output
     assert project.git("log", "--format=%B", "tenet/plan").count("Tenet-Job:") == 1
     assert "\\<b\\>" in project.file(".tenet/runs/plan/status.md")
+
+
+def test_new_jobs_for_a_merged_run_build_on_head_and_another_plan_of_that_name_is_refused(project):
+    project.plan(a="")
+    project.run()
+    project.plan("elsewhere/plan", a={"body": "Something else."})
+    assert "belongs to the plan in plan" in project.run("elsewhere/plan", code=2)
+
+    project.git("merge", "-q", "tenet/plan")
+    project.commit({"since.txt": "x"})
+    project.plan(b="a")
+    project.run()
+    assert project.landed() == ["a", "b"] and "since.txt" in project.files()
+
+    project.git("merge", "-q", "tenet/plan")
+    project.git("branch", "-d", "tenet/plan")
+    project.plan(a={"body": "Something else."})
+    assert "with another job `a`" in project.run(code=2)

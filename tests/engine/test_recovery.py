@@ -127,6 +127,21 @@ def test_starting_a_run_over_keeps_the_old_work_under_a_ref(project):
     assert "+mine" in kept and "+1" in kept
 
 
+def test_work_on_disk_survives_moving_the_repository(project, tmp_path):
+    project.plan(a="")
+    project.script("author", f"git status > /dev/null || exit 1; {HANGS}")
+    run = project.start("run", "plan")
+    pids(project)
+    run.process.send_signal(signal.SIGSTOP)
+    assert "does not answer" in project.tenet("status", code=2)
+    run.kill()
+    project.root = project.root.rename(tmp_path / "moved")
+
+    project.run()
+
+    assert project.file("early.txt") == "early" and "\n" not in project.git("worktree", "list")
+
+
 def test_a_short_soak(tmp_path):
     result = soak(tmp_path, kills=10, seed=7)
     assert result.faults == []

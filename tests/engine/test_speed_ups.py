@@ -44,6 +44,18 @@ def test_a_parents_rejected_code_never_lands_through_its_child(ahead):
     assert ahead.states() == {"parent": ("done", 2), "child": ("done", 1)}
 
 
+def test_a_child_is_not_charged_for_failing_on_code_that_it_never_saw(ahead):
+    ahead.configure(max_attempts=2, test="[ ! -e child.txt ] || cmp parent.txt child.txt")
+    ahead.script(
+        "author.child", "cp parent.txt child.txt; mark child; [ $CALL != 2 ] || echo slip > child.txt"
+    )
+    ahead.script("code-critic.parent", "await child; [ $CALL = 1 ] && reject No. || pass")
+
+    ahead.run()
+
+    assert ahead.file("child.txt") == "parent 2" and len(ahead.prompts("author", "child")) == 3
+
+
 def test_a_child_that_conflicts_with_its_changed_parent_goes_back_for_free(ahead):
     ahead.script("author.child", "echo child $CALL > parent.txt; mark child")
     ahead.script("code-critic.parent", "await child; [ $CALL = 1 ] && reject No. || pass")

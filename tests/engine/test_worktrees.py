@@ -206,3 +206,37 @@ def test_what_cannot_work_says_what_to_do(tmp_path):
     project.git("branch", "-D", "tenet")
     Path(project.stage / "agent").unlink()
     assert "is not installed" in project.run(code=2)
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_index_flags_hide_no_edit_in_this_job_or_a_later_one(project, flag):
+    project.plan(a="", b="a", c="b")
+    project.script("author", f"git update-index {flag} README.md; echo $TENET_JOB >> README.md; work")
+    project.script("author.b", "sleep 0.5; work")
+
+    project.run()
+
+    assert project.file("README.md") == "A project.\na\nc"
+
+
+def test_an_author_that_checks_the_run_branch_out_does_not_hold_up_landings(project):
+    project.plan(a="")
+    project.script("author", "git checkout -q tenet/plan && work")
+    project.run()
+    assert project.landed() == ["a"]
+
+
+def test_a_file_that_git_would_renormalise_is_not_the_authors_work(project):
+    project.commit({"windows.txt": b"one\r\n"}).commit({".gitattributes": "*.txt text\n"})
+    project.configure(max_attempts=1)
+    project.plan(a="")
+    project.script("author", "touch windows.txt")
+    assert "Nothing has changed" in project.run(code=1)
+
+
+def test_ignored_files_that_an_author_made_are_named(project):
+    project.commit({".gitignore": "build/\n"})
+    project.plan(a="")
+    project.script("author", "mkdir -p src/build __pycache__; touch src/build/k.txt src/k.txt __pycache__/x")
+    project.run()
+    assert "do not land: src/build/." in project.tenet("show", "a")
