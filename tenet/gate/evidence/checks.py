@@ -11,8 +11,8 @@ from tenet.gate.evidence import syntax
 from tenet.gate.evidence.syntax import callee, field, parts, text
 
 # value: compares with something. manual: the test throws by itself. raises: expects an error.
-# truthy: true or false. echo: compares two runs of the same code. shape: only a type, or "not None".
-# void: cannot fail, being constant, swallowed or unreachable.
+# truthy: true, false or positive. echo: compares two runs of the same code.
+# shape: only a type, or "not None". void: cannot fail, being constant, swallowed or unreachable.
 Strength = Literal["value", "manual", "raises", "truthy", "echo", "shape", "void"]
 FIRM: set[Strength] = {"value", "manual"}
 
@@ -34,6 +34,7 @@ _SHAPE = re.compile(
     rf"|type\(.+\)(is|==){_BUILTIN}|typeof.*|Array\.isArray\(.*\)|.+instanceof{_BUILTIN}"
     r"|(len\(.*\)|.*\.length)(>0|>=[01])"
 )
+_POSITIVE = re.compile(r"[^<>=]+>=?0|.*(toBeGreaterThan(OrEqual)?\(|assertGreater(Equal)?\(.*,)0\)")
 _CONSTANT = re.compile(r"""[Tt]rue|[\d.+*-]+|"[^"]*"|'[^']*'""")
 _CATCH_ALL = re.compile(r"except\s*:|except\b[^:]*\b(Exception|BaseException|AssertionError)\b|catch")
 _MAX_CONDITION_BYTES = 600  # Also bounds the recursion.
@@ -97,6 +98,8 @@ def _of_call(call: Node, values: Mapping[str, str], helpers: Collection[str]) ->
         return "shape"
     if _RAISES.search(name):
         return "raises"
+    if _POSITIVE.fullmatch(_bare(call)):
+        return "truthy"
     if _TRUTHY_CALL.search(name) and operands:
         return _of_condition(operands[0], values)
     if len(operands) < 2:
@@ -119,13 +122,16 @@ def _of_condition(node: Node, values: Mapping[str, str]) -> Strength:
         return _of_condition(inner[0], values)
     if operator in ("and", "&&", "or", "||"):
         sides = {_of_condition(side, values) for side in inner}
-        if "void" in sides and operator in ("or", "||"):
+        either_way = len({_bare(side).replace("!=", "==").removeprefix("not") for side in inner}) == 1
+        if operator in ("or", "||") and ("void" in sides or either_way):
             return "void"
         return "shape" if sides <= {"shape", "void"} else "value"
     if _CONSTANT.fullmatch(_bare(node)):
         return "void"
     if _SHAPE.fullmatch(_bare(node)):
         return "shape"
+    if _POSITIVE.fullmatch(_bare(node)):
+        return "truthy"
     if operator in ("==", "===", "is") and len(inner) == 2:
         return _of_pair(_bare(inner[0]), _bare(inner[1]), values)
     if node.type in syntax.CALLS and _RAISES.search(callee(node)):

@@ -65,7 +65,7 @@ def _read_new_tests(work: Job, notes: Notes) -> None:
             (notes.block if is_all else notes.advise)(f"{said} Assert a real result.", case.path, case.line)
         elif case.skip == "always":
             notes.advise(f"The new test `{case.name}` is skipped or allowed to fail.", case.path, case.line)
-        elif all(check.strength in ("shape", "void") for check in case.checks):
+        elif all(check.strength in ("shape", "echo", "void") for check in case.checks):
             notes.advise(f"The new test `{case.name}` seems to check no value.", case.path, case.line)
 
 
@@ -90,8 +90,9 @@ def _try(work: Job, workspace: Callable[[], Workspace], notes: Notes) -> None:
 
 def _note_unreached(trial: Trial, notes: Notes) -> None:
     """One caught mutant passes a job, so the critic is told what else its tests leave alone."""
-    run = {(mutant.path, mutant.unit) for mutant in trial.live()}
-    idle = {(m.path, m.unit): m for m in reversed(trial.mutants) if m.unit and (m.path, m.unit) not in run}
+    mutants = [mutant for survey in trial.job.surveys for mutant in survey.mutants]
+    run = {(mutant.path, mutant.unit) for mutant in mutants if trial.reaches(mutant)}
+    idle = {(m.path, m.unit): m for m in reversed(mutants) if m.unit and (m.path, m.unit) not in run}
     for mutant in list(reversed(idle.values()))[:5]:
         notes.advise(
             f"The job's tests never run the changed lines of `{mutant.unit}`.", mutant.path, mutant.line

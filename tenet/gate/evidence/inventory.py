@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from tree_sitter import Node
@@ -27,6 +27,7 @@ _CALL_SKIP = re.compile(r"(pytest|self|t|this|ctx|context)\.(skip|skipTest|xfail
 _PLATFORM = re.compile(
     r"(?i)platform|version|os\.name|GOOS|pypy|py\d|win(dows|32)|which\(|find_spec|\bhas_?[a-z]|is None|typeof"
 )
+_SAMENESS = re.compile(r"(?i)same|cach|memo|singleton|determin|repeat|reproduc|idempot|stable|equal|hashable")
 
 
 @dataclass(frozen=True)
@@ -128,13 +129,16 @@ def _cases_of(path: str, root: Node, helpers: Collection[str]) -> Iterator[Case]
         ]
         marks = [*file_marks, *(mark for holder in (node, *groups) for mark in _marks(holder))]
         skips = [mark for mark in marks if not mark.startswith("only ")]
+        checks = checks_in(node, helpers)
+        if _SAMENESS.search(_title(node)):  # Here, that two calls agree is the behaviour under test.
+            checks = tuple(replace(c, strength="value") if c.strength == "echo" else c for c in checks)
         yield Case(
             path,
             " ".join(map(_title, reversed(groups))),
             _title(node),
             syntax.line_of(node),
             tuple(token for token in syntax.spelling(_whole(node)) if token != _title(node)),
-            checks_in(node, helpers),
+            checks,
             "always" if not all(map(_PLATFORM.search, skips)) else "platform" if skips else "",
             len(skips) < len(marks),
         )

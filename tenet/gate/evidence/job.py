@@ -58,6 +58,12 @@ class Job:
         """Whether the tests were read, and none of them seems to compare a value."""
         return self.strengths is not None and not self.strengths & FIRM
 
+    @property
+    def echoes(self) -> bool:
+        """Whether the tests do no more than compare the code with itself."""
+        strengths = self.strengths or set()
+        return "echo" in strengths and strengths <= {"echo", "shape", "void"}
+
     @functools.cached_property
     def throws_by_itself(self) -> bool:
         """Tests that check with `if` and `throw` fail in a way that looks like a crash."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from tree_sitter import Node
@@ -30,8 +30,9 @@ _OPERATIONS = re.compile(r"(binary|boolean|comparison)_(operator|expression)|aug
 _BRANCHES = {"if_statement", "elif_clause", "ternary_expression"}
 _YIELDS = {"yield", "yield_expression"}
 _WIRING = re.compile(r"__\w+__\s*[+:]?=|.*\brequire\([^)]*\)[\w.]*;?$|.*getLogger\(|(super|logg?(er|ing)?)\b")
+_SERIALIZES = re.compile(r"(json\.dumps|JSON\.stringify)\(")
 _NOT_VALUES = {*syntax.FUNCTIONS, "class", "none", "null", "undefined", "nil", "list_splat"}
-_NOT_VALUES |= {"dictionary_splat", "spread_element", "assignment", "yield"}
+_NOT_VALUES |= {"dictionary_splat", "spread_element", "assignment", "yield", "keyword_argument"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,11 @@ class Mutant:
     is_new: bool  # Whether the change added that unit.
     marks: frozenset[str]  # One of these is left when the tests come by.
     in_function: bool
+    computed: bool = False  # Whether it alters a result that an outermost function works out.
+
+    @property
+    def name(self) -> str:
+        return self.unit.rpartition(".")[2]
 
 
 @dataclass(frozen=True)
@@ -122,7 +128,8 @@ def survey(change: FileChange, number: int) -> Survey | None:
             ):
                 if template:
                     sites = [(site, template.format(text(site), type=type_)) for site, type_ in results]
-                    found.append(mutant(kind, sites, f"{name} {_WRONG_RESULTS[kind]}"))
+                    wrong = mutant(kind, sites, f"{name} {_WRONG_RESULTS[kind]}")
+                    found.append(replace(wrong, computed=_computes(node, [site for site, _ in sites])))
         for kind, site, code, what in _variants(node, dialect):
             if touched(site):
                 found.append(mutant(kind, [(site, code)], what))
@@ -174,7 +181,7 @@ def _results(function: Node) -> list[tuple[Node, str]]:
         if value.type in _NOT_VALUES or (sites and value.start_byte < sites[-1][0].end_byte):
             continue
         if declared is None:
-            sites.append((value, ""))
+            sites.append((_content(value), ""))
             continue
         types = (
             [field(p, "type") for p in parts(declared)] if declared.type == "parameter_list" else [declared]
@@ -182,6 +189,13 @@ def _results(function: Node) -> list[tuple[Node, str]]:
         if len(types) == len(parts(value)) and text(types[0]) != "error":
             sites.append((parts(value)[0], text(types[0])))
     return sites
+
+
+def _computes(function: Node, results: list[Node]) -> bool:
+    """False for a check that hands back its input or `True`, and for a decorator and its wrapper."""
+    inner = {syntax.name_of(node) for node in syntax.walk(function) if node.type in syntax.FUNCTIONS}
+    given = {*syntax.words(text(field(function, "parameters", "parameter"))), *inner, *_FLIPS, "this"}
+    return not syntax.enclosing(function, syntax.FUNCTIONS) and any(text(r) not in given for r in results)
 
 
 def _variants(node: Node, dialect: Dialect) -> Iterator[tuple[Kind, Node, str, str]]:
@@ -210,7 +224,8 @@ def _variants(node: Node, dialect: Dialect) -> Iterator[tuple[Kind, Node, str, s
         yield swap("literal", node, str(int(text(node)) + 1))
     elif node.type in syntax.STRINGS and not syntax.enclosing(node, syntax.RAISES | syntax.STRINGS):
         quote = re.fullmatch(r"""(\w*(?:"{3}|'{3}|["'`]))([^\\{$"'`])(.+)""", text(node), re.DOTALL)
-        if quote:
+        # A wrong key would pass a test that only looks for the keys.
+        if quote and not (node.parent and node == field(node.parent, "key")):
             yield swap("literal", node, f"{quote[1]}{quote[2]}~{quote[3]}")
     if _is_effect(node):
         yield "drop", node, dialect.nothing, f"{quoted(node)} is removed"
@@ -247,4 +262,12 @@ def _passed_on(node: Node) -> list[Node]:
         arguments = field(node, "arguments")
         if arguments and arguments.type in ("arguments", "argument_list"):
             values = [field(a, "value") if a.type == "keyword_argument" else a for a in parts(arguments)[-1:]]
-    return [value for value in values if value and value.type not in _NOT_VALUES]
+    return [_content(value) for value in values if value and value.type not in _NOT_VALUES]
+
+
+def _content(value: Node) -> Node:
+    """What is inside JSON text. Bending the text itself would only crash the test that parses it."""
+    if value.type in syntax.CALLS and _SERIALIZES.match(text(value)[:20]):
+        call = next(n for n in syntax.walk(value) if _SERIALIZES.fullmatch(syntax.callee(n) + "("))
+        return next((a for a in parts(field(call, "arguments"))[:1] if a.type not in _NOT_VALUES), value)
+    return value

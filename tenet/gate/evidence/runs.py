@@ -27,10 +27,14 @@ _ASSERTION = re.compile(
     r"|^\s*(?:Value is not|Function returned|Promise resolved with)|^assertion.* failed",
     re.MULTILINE,
 )
+_UNRAISED = re.compile(
+    r"DID NOT RAISE|\w+ not raised|Missing expected (?:exception|rejection)|did not throw|to throw an error"
+)
 _MISSING = re.compile(
     r"\b(?:ImportError|ModuleNotFoundError|SyntaxError|ERR_MODULE_NOT_FOUND)\b|Cannot find module|error TS\d"
     r"|Failed to (?:load|resolve)|\[(?:build|setup) failed\]|could not compile|COMPILATION ERROR"
     r"|module '[\w.]+' has no attribute|is not a (?:function|constructor)"
+    r"|error: (?:unrecognized arguments|argument .* invalid choice)"
     r"|\bNotImplementedError\b|unexpected keyword argument|positional arguments? but"
 )
 _CRASH = re.compile(
@@ -49,6 +53,7 @@ class Run:
     outcome: Outcome
     marks: frozenset[str]
     seconds: float
+    unraised: bool = False  # A test missed an error that it expects.
 
 
 def classify(output: str) -> Outcome:
@@ -110,7 +115,10 @@ class Bench:
             raise OutOfTime
         if finished.ending != "exited" or finished.code < 0:
             return Run("hung", marks, finished.seconds)
-        return Run("passed" if finished.ok else classify(finished.stdout), marks, finished.seconds)
+        if finished.ok:
+            return Run("passed", marks, finished.seconds)
+        unraised = bool(_UNRAISED.search(finished.stdout))
+        return Run(classify(finished.stdout), marks, finished.seconds, unraised)
 
     def _write(self, files: Mapping[str, bytes | None]) -> None:
         # Bytecode and build caches go by size and whole seconds, so each version gets a second of its own.

@@ -2,13 +2,11 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tenet.gate.evidence import commands, probes, syntax
-from tenet.gate.evidence.checks import FIRM
+from tenet.gate.evidence import commands, probes, syntax, weighing
 from tenet.gate.evidence.job import Job
 from tenet.gate.evidence.mutants import Mutant
 from tenet.gate.evidence.paths import family_of, is_program
@@ -17,16 +15,6 @@ from tenet.gate.evidence.subject import Notes
 from tenet.text import count
 
 MAX_MUTANTS = 10
-_RANK = {
-    "result": 0,
-    "far": 2,
-    "effect": 2,
-    "drop": 2,
-    "condition": 2,
-    "frozen": 3,
-    "operator": 3,
-    "literal": 4,
-}
 _ADVICE = "Assert the exact result or effect that the job calls for."
 
 
@@ -73,12 +61,20 @@ class Trial:
             )
         how = {"caught": "fail an assertion", "hung": "hang", "missing": "cannot load", "crashed": "crash"}
         notes.measured.append(f"Without the change, the tests {how[undone.outcome]}.")
-        if self._old_code_is_proof(undone):
+        if weighing.old_code_is_proof(job, self.live(), undone):
             return notes.unmeasured.append(
                 "No mutants were tried: the old code is a wrong version that fails."
             )
-        rejected = undone.outcome == "crashed" and not job.doubted and not self._names_new_code(self.mutants)
+        is_old = not weighing.names_new_code(job, self.mutants)
+        rejected = undone.outcome == "crashed" and not job.doubted and is_old
+        self._focus()
         return self._mutate(shown=undone.outcome == "caught" or rejected)
+
+    def _focus(self) -> None:
+        if focused := weighing.focus(self.job, self.mutants, self.live()):
+            self.job, self.mutants = focused
+            if not self.live() and self.line != self.job.subject.test:
+                self._start(None)  # Older tests may run it.
 
     def _examples_are_idle(self) -> bool:
         """Whether the test command passes over the examples in docstrings."""
@@ -166,39 +162,11 @@ class Trial:
         advice = "Add a test that the test command runs, and that fails without the change."
         return self.notes.block(f"{what}{hint} {advice}", *self.place)
 
+    def reaches(self, mutant: Mutant) -> bool:
+        return self.reached is None or bool(mutant.marks & self.reached)
+
     def live(self) -> list[Mutant]:
-        return [m for m in self.mutants if self.reached is None or m.marks & self.reached]
-
-    def _old_code_is_proof(self, undone: Run) -> bool:
-        """The tests tell the old behaviour from the new, and not merely by a name that was missing."""
-        live, strengths = self.live(), self.job.strengths
-        if undone.outcome == "missing" or all(mutant.is_new for mutant in live):
-            return False
-        if self._names_new_code(live):
-            return False
-        firm = strengths is None or bool(strengths & {*FIRM, "raises", "truthy"})
-        return self.job.subject.kind == "fix" or (firm and undone.outcome == "caught")
-
-    def _names_new_code(self, mutants: Sequence[Mutant]) -> bool:
-        named = syntax.words(self.job.test_text)
-        return any(mutant.is_new and mutant.unit.rpartition(".")[2] in named for mutant in mutants)
-
-    def _ordered(self) -> list[Mutant]:
-        """Likeliest to be noticed first, taking turns between functions and kinds."""
-        named = {token for case in self.job.tests.fresh for token in case.spelling}
-        named = named or syntax.words(self.job.test_text)
-
-        def cost(mutant: Mutant) -> int:
-            return _RANK[mutant.kind] + named.isdisjoint(mutant.unit.split(".")) + (not mutant.is_new)
-
-        turns: Counter[str] = Counter()
-        queue = []
-        for mutant in sorted(self.live(), key=cost):
-            if mutant.kind in ("far", "frozen") and self.job.doubted:
-                continue  # Coarse enough to trip a test of truthiness, or a tautology.
-            queue.append((cost(mutant) + turns[mutant.kind], mutant))
-            turns[mutant.kind] += 1
-        return [mutant for _, mutant in sorted(queue, key=lambda entry: entry[0])]
+        return list(filter(self.reaches, self.mutants))
 
     def _mutate(self, shown: bool) -> None:
         """`shown` says that the tests already told the old code from the new."""
@@ -206,23 +174,26 @@ class Trial:
         survivors: list[Mutant] = []
         crashed: list[Mutant] = []
         reads_effect = False
-        for mutant in self._ordered()[:MAX_MUTANTS]:
+        for mutant in weighing.ordered(job, self.live())[:MAX_MUTANTS]:
             muting = [e for s in job.surveys if job.doubted and s.path == mutant.path for e in s.muting]
             run = self._run(self._edited(mutant.path, [*mutant.edits, *muting]))
-            if run.outcome == "caught" or (run.outcome == "crashed" and job.throws_by_itself):
+            if weighing.is_caught(job, run, survivors):
                 notes.measured += [f"The tests still pass when {_describe(m)}." for m in survivors[:3]]
                 return notes.measured.append(f"An assertion fails when {_describe(mutant)}.")
+            # Tests that only expect errors never get as far as a result.
+            unseen = job.strengths == {"raises"} and mutant.computed and mutant.is_new
+            felt = mutant.kind not in ("result", "far", "frozen", "effect") or probes.BENT in run.marks
             if run.outcome != "passed":
                 crashed.append(mutant)
-                # Tests that read back an effect crash when it is gone, before they get to their assertion.
-                reads_effect |= mutant.kind == "drop" and run.outcome == "crashed"
-            elif mutant.kind not in ("result", "far", "frozen", "effect") or probes.BENT in run.marks:
+                # Tests that read back an effect crash or wait when it is gone, short of their assertion.
+                reads_effect |= mutant.kind == "drop" and run.outcome != "caught"
+            elif felt or unseen:
                 survivors.append(mutant)
-                if mutant.kind == "result" and self._hopeless(mutant):
+                if mutant.kind == "result" and weighing.is_hopeless(job, mutant):
                     break
         if survivors or crashed:
             tried = count(len(survivors) + len(crashed), "wrong version")
-            notes.measured.append(f"Of {tried}, {len(survivors)} passed and none failed an assertion.")
+            notes.measured.append(f"Of {tried}, {len(survivors)} passed and none failed a check of a value.")
         return self._conclude(survivors, crashed, shown, reads_effect)
 
     def _conclude(
@@ -232,9 +203,10 @@ class Trial:
         job, notes = self.job, self.notes
         inside = [m for m in self.mutants if m.in_function] or self.mutants
         unreached = inside and set(inside).isdisjoint(self.live()) and len(job.surveys) == len(job.code)
-        if unreached and (not shown or self._names_new_code(inside)):
+        if unreached and (not shown or weighing.names_new_code(job, inside)):
             self.place = inside[0].path, inside[0].line
-            return self._untested("The tests never run the changed lines: they pass whatever those do.")
+            of = f" of `{inside[0].unit}`" if inside[0].unit else ""
+            return self._untested(f"The tests never run the changed lines{of}: they pass whatever those do.")
         if survivors:
             bent = any(mutant.kind == "result" for mutant in survivors)
             clear = len(survivors) * 2 >= len(crashed) if bent else len(survivors) > max(1, len(crashed))
@@ -243,24 +215,16 @@ class Trial:
             if not job.doubted or "truthy" in (job.strengths or ()):
                 clear &= not reads_effect
             say = notes.block if clear and self.reached is not None else notes.advise
-            worst = min(survivors, key=lambda mutant: _RANK[mutant.kind])
+            worst = min(survivors, key=lambda mutant: weighing.RANK[mutant.kind])
             return say(f"The tests still pass when {worst.what}. {_ADVICE}", worst.path, worst.line)
         if not crashed:
             return notes.unmeasured.append("No wrong version of the changed lines could be made and run.")
+        if job.echoes:
+            return notes.block(f"The job's tests only compare the code with itself. {_ADVICE}", *self.place)
         if job.strengths is not None and job.strengths <= {"shape", "void"}:
             said = f"The job's tests check no value: they notice only a crash. {_ADVICE}"
             return notes.block(said, *self.place)
         return notes.unmeasured.append("Every wrong version crashed, which proves nothing.")
-
-    def _hopeless(self, survivor: Mutant) -> bool:
-        """The tests look at this function's results and check only their shape.
-
-        Another mutant might still trip them, by giving None or by not raising, which would prove little.
-        """
-        strengths = self.job.strengths or set()
-        if strengths & {*FIRM, "truthy"} or not strengths & {"shape", "void"}:
-            return False
-        return any(survivor.unit.rpartition(".")[2] in case.spelling for case in self.job.tests.fresh)
 
 
 def _describe(mutant: Mutant) -> str:
