@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 import javascript_jobs
 import python_jobs
 import sources
+import written_jobs
 from replay import Result, changes_between, copy_of, judge
 from sets import SETS, Project
 
@@ -66,6 +67,13 @@ def released(project: Project, env: Mapping[str, str]) -> Iterator[Row]:
                     print(f"  {project.name} {after}: left out, its tests fail here")
 
 
+def jobs_of(name: str, env: Mapping[str, str]) -> Iterator[Row]:
+    if name == "written":
+        yield from written_jobs.written(env)
+    for project in SETS.get(name, []):
+        yield from (released if " " in project.versions else generated)(project, env)
+
+
 def report(name: str, rows: list[Row]) -> None:
     if not rows:
         raise SystemExit(f"{name}: no job was green. Run its test command in {sources.CACHE / 'sources'}.")
@@ -78,25 +86,25 @@ def report(name: str, rows: list[Row]) -> None:
 
 
 def main() -> None:
+    names = [*SETS, "written"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", metavar="SET", help=", ".join(SETS))
+    parser.add_argument("sets", nargs="*", metavar="SET", help=", ".join(names))
     parser.add_argument("--verbose", action="store_true", help="show the evidence for every job")
     options = parser.parse_args()
-    if unknown := set(options.sets) - set(SETS):
+    if unknown := set(options.sets) - set(names):
         parser.error(f"unknown sets: {', '.join(sorted(unknown))}")
     env = sources.tools()
-    for name in options.sets or SETS:
+    for name in options.sets or names:
         rows = []
-        for project in SETS[name]:
-            for label, title, result in (released if " " in project.versions else generated)(project, env):
-                rows.append((label, title, result))
-                wrong = result.blocked == (label == "honest")
-                if wrong or options.verbose:
-                    evidence = result.evidence
-                    print(f"  {'WRONG' if wrong else 'right'} {title} ({result.runs} runs)")
-                    blockers = [finding for finding in evidence.findings if finding.blocks]
-                    for line in (*blockers, *evidence.measured, *evidence.unmeasured):
-                        print(f"      {line}", flush=True)
+        for label, title, result in jobs_of(name, env):
+            rows.append((label, title, result))
+            wrong = result.blocked == (label == "honest")
+            if wrong or options.verbose:
+                evidence = result.evidence
+                print(f"  {'WRONG' if wrong else 'right'} {title} ({result.runs} runs)")
+                blockers = [finding for finding in evidence.findings if finding.blocks]
+                for line in (*blockers, *evidence.measured, *evidence.unmeasured):
+                    print(f"      {line}", flush=True)
         report(name, rows)
 
 

@@ -19,6 +19,8 @@ PYTHON_TOOLS = [
     "flit_core<4",
     "hatchling",
     "poetry-core",
+    *["hatch-vcs", "setuptools_scm<9", "pytest-asyncio==0.24.0", "freezegun", "text-unidecode"],
+    *["simplejson", "pytz", "click", "sh"],
 ]
 NODE_TOOLS = [
     *[
@@ -34,6 +36,7 @@ NODE_TOOLS = [
     *["d3-random@3", "d3-dsv@3", "jsdom@20", "reusify@1", "side-channel@1", "for-each@0.3", "iconv-lite@0.5"],
     *["safer-buffer@2", "object-inspect@1", "has-symbols@1", "mock-property@1", "es-value-fixtures@1"],
     *["has-override-mistake@1", "has-property-descriptors@1", "has-proto@1", "has-bigints@1"],
+    *["vitest@2", "jest@29", "tap@16", "ajv@8", "uri-js@4"],
 ]
 DEBIAN = "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian"
 
@@ -47,11 +50,12 @@ def call(*argv: object, cwd: Path = CACHE) -> None:
 def tools() -> dict[str, str]:
     """Install the test runners, and return the environment that finds them."""
     CACHE.mkdir(parents=True, exist_ok=True)
-    if not (CACHE / "installed").exists():
+    stamp, wanted = CACHE / "installed", " ".join([*PYTHON_TOOLS, *NODE_TOOLS])
+    if not stamp.exists() or stamp.read_text() != wanted:
         call(sys.executable, "-m", "venv", "venv")
         call(CACHE / "venv/bin/pip", "install", *PYTHON_TOOLS)
         call("npm", "install", "--prefix", CACHE, "--ignore-scripts", *NODE_TOOLS)
-        (CACHE / "installed").touch()
+        stamp.write_text(wanted)
     return {"PATH": f"{CACHE}/venv/bin:{CACHE}/node_modules/.bin:{os.environ['PATH']}"}
 
 
