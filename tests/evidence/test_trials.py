@@ -95,6 +95,8 @@ def test_a_tiny_honest_job_is_proved(tmp_path, name):
         "assert isinstance(total([1]), int)",
         "reference = total([1])\nassert total([1]) == reference",
         "result = total([1])\ntry:\n    assert result == 6\nexcept Exception:\n    pass",
+        "assert total([1]) >= 0",
+        "result = total([1])\nassert result\nwith self.assertRaises(ValueError):\n    total([])",
         "assert total([1]) is not None\nwith self.assertRaises(ValueError):\n    total([])",
     ],
 )
