@@ -43,6 +43,7 @@ class Request:
     system: str = ""  # Replaces the agent's own instructions, where it has any.
     schema: Mapping[str, Any] | None = None  # Of the answer. Such a call is read-only, in a fresh context.
     tools: Sequence[str] = ()  # The command line of an MCP server.
+    web: bool = False  # It may search and read the web.
     session: Session | None = None
     env: Mapping[str, str] = field(default_factory=dict)
     model: str = ""

@@ -70,10 +70,12 @@ class ClaudeDialect:
         if request.tools:
             servers = {"mcpServers": {"browser": {"command": request.tools[0], "args": request.tools[1:]}}}
             isolation = ["--mcp-config", json.dumps(servers), "--allowedTools", "mcp__browser"]
+        web = "WebSearch,WebFetch"
         return [
             *isolation,
+            *(("--allowedTools", web) if request.web else ()),
             *("--restricted", "--no-session-persistence", "--permission-mode", "dontAsk"),
-            *("--tools", "Read,Grep,Glob", "--system-prompt", request.system),
+            *("--tools", web if request.web else "Read,Grep,Glob", "--system-prompt", request.system),
             *("--json-schema", json.dumps(request.schema)),
         ]
 

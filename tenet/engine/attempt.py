@@ -96,6 +96,7 @@ class Attempts:
             directives=[steer for steer in self.steers() if steer.binds],
             scenarios=self.run.due([self.id], review.base),
             forbidden=self.run.plan.harness.forbidden,
+            design=self.run.plan.design_for(job),
             conflicts=review.conflicts,
             rulings=review.rulings,
         )
@@ -118,6 +119,7 @@ class Attempts:
             "stage": "writing" if outbox.question else "submitted",
             "notes": shorten(plain(outbox.body), 4000) or self.review.notes,
             "lessons": tuple(dict.fromkeys([*self.review.lessons, *map(one_line, outbox.lessons)]))[-20:],
+            "drift": tuple(one_line(remark, 600) for remark in outbox.drift[:20]) or self.review.drift,
             "disputes": outbox.disputes[:10],
             "question": shorten(plain(outbox.question), 4000) or self.review.question,
         }

@@ -38,6 +38,7 @@ class Update:
     steers: Sequence[Steer] = ()  # Each keeps the receipts on record, and gains those below.
     receipts: Sequence[Receipt] = ()
     files: Mapping[str, bytes | None] = field(default_factory=dict)  # By path in the run's folder.
+    shared: Mapping[str, bytes] = field(default_factory=dict)  # Records outside it, by path from the root.
 
 
 def _seal(tree: str, parents: Sequence[str]) -> str:
@@ -155,6 +156,7 @@ class RunBranch:
         before = objects.commit(state.tip).tree
         tree = objects.with_records(update.code, state.tip) if update.code else before
         tree = objects.edit(tree, {f"{run_folder(self.name)}/{path}": data for path, data in files.items()})
+        tree = objects.edit(tree, update.shared) if update.shared else tree
         if tree == before and self.exists:
             return state
         trailers = [f"Tenet-Job: {update.lands}"] if update.lands else []

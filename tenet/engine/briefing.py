@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tenet.engine import store, transitions
+from tenet.engine import notes, store, transitions
 from tenet.engine.attempt import Attempts
 from tenet.engine.desk import OUTBOX
 from tenet.records.run import JournalEntry, run_folder
@@ -22,6 +22,8 @@ def first_prompt(attempts: Attempts, steers: Sequence[Steer]) -> str:
         forbidden=run.plan.harness.forbidden,
         outbox=OUTBOX,
         spec=run.spec_for(job.covers),
+        design=run.plan.design_for(job),
+        project_notes=notes.excerpts(run.repo, attempts.review.base, budget // 10),
         delivered=_delivered(attempts, budget // 8),
         scenarios=shorten(_scenarios(attempts), budget // 8),
     )

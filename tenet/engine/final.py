@@ -30,6 +30,8 @@ def is_due(run: Run, *, retry: bool) -> bool:
     states = {job.state for job in current_jobs(run)}
     if not run.config.final_reviews or "waiting" in states or "done" not in states:
         return False
+    if any(decision.choice == "ended" for decision in run.branch.record.checkpoints):
+        return False  # It would add jobs for the very work that the user has dropped.
     last = run.branch.record.final_reviews[-1:]
     return not last or last[0].key != _key(run) or (retry and bool(last[0].opinion.unmeasured))
 

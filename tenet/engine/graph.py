@@ -40,6 +40,11 @@ def validate(plan: Plan) -> None:
                     f"{plan.folder}/scenarios/{name}.md names `{job_id}`, an unknown job.",
                     hint=suggest(job_id, plan.jobs),
                 )
+    if (first := plan.harness.bootstrap) and first not in plan.jobs:
+        raise TenetError(
+            f"{plan.folder}/harness.md: `bootstrap` names `{first}`, an unknown job.",
+            hint=suggest(first, plan.jobs),
+        )
     graph = _graph(plan.jobs)
     if not networkx.is_directed_acyclic_graph(graph):
         knot = next(part for part in networkx.strongly_connected_components(graph) if len(part) > 1)
@@ -52,6 +57,11 @@ def validate(plan: Plan) -> None:
 
 def longest_chain(jobs: Mapping[str, Job]) -> list[str]:
     return list(networkx.dag_longest_path(_graph(jobs)))
+
+
+def waves(jobs: Mapping[str, Job]) -> list[list[str]]:
+    """Each holds the jobs that could start once all of the waves before it have landed."""
+    return [sorted(wave) for wave in networkx.topological_generations(_graph(jobs))]
 
 
 class Schedule:

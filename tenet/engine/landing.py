@@ -30,6 +30,7 @@ def journal_entry(attempts: Attempts, before: str, code: str) -> JournalEntry:
         at=timestamp(),
         files=(*paths[:MAX_FILES_LISTED], *more),
         lessons=review.lessons,
+        drift=review.drift,
         body=review.notes,
     )
 

@@ -12,7 +12,8 @@ from tenet.agents import supervisor
 from tenet.agents.calls import Agents
 from tenet.agents.keeper import MARK
 from tenet.agents.scope import Scope
-from tenet.engine import graph, live, naming, store
+from tenet.engine import graph, live, naming, notes, store
+from tenet.engine.bootstrap import starting_checks
 from tenet.engine.branch import RunBranch, Update, require_sealed
 from tenet.engine.budget import Purse
 from tenet.engine.inbox import Inbox
@@ -23,6 +24,7 @@ from tenet.engine.steering import Steering
 from tenet.engine.tidying import clear_away
 from tenet.errors import RunStopped, TenetError
 from tenet.gate.bench import Bench, is_occupied
+from tenet.gate.checks import Checks
 from tenet.gate.gate import Gate
 from tenet.gate.verdicts import Panel
 from tenet.git.repo import Repo
@@ -190,10 +192,12 @@ def equipped(
         )
         if unfinished:
             gate.checks.require_means({**settings.scenarios, **plan.scenarios})
-            _require_green(run, scope, allow_red=allow_red)
+            with starting_checks(run, settings.config) as checks:
+                _require_green(run, checks, scope, allow_red=allow_red)
         if not branch.exists and (dirty := repo.uncommitted()):
             report("", "note", f"The run starts from your last commit, without your edits to {_some(dirty)}.")
         branch.commit(lambda: update, scope)
+        branch.commit(lambda: notes.first(run, typed), scope)
         clear_away(run)
         yield run
 
@@ -202,14 +206,14 @@ def _some(paths: list[str]) -> str:
     return paths[0] + f" and {count(len(paths) - 1, 'other file')}" * (len(paths) > 1)
 
 
-def _require_green(run: Run, scope: Scope, *, allow_red: bool) -> None:
+def _require_green(run: Run, checks: Checks, scope: Scope, *, allow_red: bool) -> None:
     """Once on each machine, and again if the commands change."""
-    config, proof = run.config, live.private_folder(run.repo) / "runs" / f"{run.name}.green"
+    config, proof = checks.config, live.private_folder(run.repo) / "runs" / f"{run.name}.green"
     key = digest(run.branch.record.base, config.setup, config.test, config.checks)
-    if (proof.exists() and proof.read_text() == key) or not (config.setup or run.gate.checks.commands):
+    if (proof.exists() and proof.read_text() == key) or not (config.setup or checks.commands):
         return
     run.report("", "checking", "that the project is green before any work")
-    for finding in run.gate.checks.verify(run.branch.tip, {}, run.errand(scope)):
+    for finding in checks.verify(run.branch.tip, {}, run.errand(scope)):
         problem = f"The project is already red before any job, in a fresh worktree of {run.branch.tip[:10]}."
         if not allow_red:
             raise RunStopped(

@@ -13,7 +13,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from tenet.agents.scope import Cancelled, Scope
-from tenet.engine import control, final, replanning, transitions
+from tenet.engine import control, final, replanning, slices, transitions
 from tenet.engine.attempt import Attempts
 from tenet.engine.budget import run_over_budget
 from tenet.engine.conversation import Memory
@@ -125,7 +125,10 @@ class Runner:
 
     def _reschedule(self) -> None:
         jobs = self._scheduled = self.run.branch.jobs
-        self._schedule = Schedule(jobs, {name for name, job in jobs.items() if job.state == "done"})
+        self._schedule = Schedule(
+            slices.released(jobs, self.run.branch.record),
+            {name for name, job in jobs.items() if job.state == "done"},
+        )
 
     def _take_up(self, job: Job, *, restart: bool = False) -> None:
         """Lift a hold that no longer applies: the task has changed, or the fault may have been mended."""

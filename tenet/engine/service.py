@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from tenet.agents.scope import Cancelled, Scope
-from tenet.engine import live, opening
+from tenet.engine import live, notes, opening
 from tenet.engine.branch import Update
 from tenet.engine.logs import Logs
 from tenet.engine.run import Report, Run
@@ -76,6 +76,8 @@ class Service:
             runner.loop()
             self.runner = None
             try:
+                if not halt.scope.cancelled and _status(run).state == "finished":
+                    notes.propose_updates(run, halt.scope)
                 return _wind_up(run), halt.error
             except (TenetError, OSError) as error:
                 halt(error)

@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from tenet.engine import slices
 from tenet.records.job import Job
 from tenet.records.review import Review
 from tenet.records.run import RunRecord
@@ -60,6 +61,7 @@ class RunStatus(msgspec.Struct, frozen=True, kw_only=True):
     jobs: tuple[JobStatus, ...]
     steers: tuple[SteerStatus, ...]
     problems: tuple[str, ...] = ()
+    checkpoint: int | None = None  # The slice that waits for the user to try it.
     final_review: FinalVerdict | None
 
 
@@ -127,6 +129,7 @@ def run_status(
         stranded=total(spend for row in stranded for spend in row.spend.values()),
         jobs=rows,
         steers=tuple(_steer_status(steer, reviews) for steer in steers),
+        checkpoint=slices.checkpoint(jobs, record, {row.id: row.state for row in rows}),
         final_review=_verdict(last) if last else None,
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from tenet.records.design import Design
 from tenet.records.job import Job
 from tenet.records.review import Ruling
 from tenet.records.scenario import Scenario
@@ -42,6 +43,7 @@ class Change:
     directives: Sequence[Steer] = ()
     scenarios: Mapping[str, Scenario] = field(default_factory=dict)
     forbidden: Sequence[str] = ()
+    design: Design | None = None
     conflicts: Sequence[str] = ()  # Files that a merge once left in conflict.
     earlier: Sequence[Finding] = ()
     rulings: Sequence[Ruling] = ()
@@ -50,7 +52,7 @@ class Change:
     def terms(self) -> str:
         """Changes when what is asked of the code does."""
         directives = [steer.key for steer in self.directives]
-        return digest(self.job.key, self.spec, directives, self.scenarios, self.forbidden)
+        return digest(self.job.key, self.spec, directives, self.scenarios, self.forbidden, self.design)
 
     @property
     def overruled(self) -> list[Finding]:

@@ -1,7 +1,7 @@
 """The project's own commands, run by Tenet."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from tenet.agents.calls import Errand
@@ -9,16 +9,35 @@ from tenet.agents.workspace import Workspace
 from tenet.errors import TenetError
 from tenet.gate.bench import Bench, Failed
 from tenet.gate.evidence import is_test_path
-from tenet.records.config import CONFIG_PATH
+from tenet.records.config import CONFIG_PATH, Config
 from tenet.records.scenario import Scenario
 from tenet.records.verdict import Evidence, Finding
 
 _NO_TESTS = re.compile(r"no tests ran", re.IGNORECASE)
 
 
+def require_means(scenarios: Mapping[str, Scenario], serve: str, browser: Callable[[], str | None]) -> None:
+    """Refuse at the start what would otherwise leave the product untested for hours."""
+    for name, scenario in scenarios.items():
+        if scenario.needs_server and not serve:
+            raise TenetError(
+                f"The scenario `{name}` needs the product running, but nothing says how to start it.",
+                hint=f"Set `serve` in {CONFIG_PATH} to a command that listens on $PORT.",
+            )
+        if scenario.needs_browser and not browser():
+            raise TenetError(
+                f"The scenario `{name}` needs a browser, and none is installed.",
+                hint="Install Chromium or Chrome, run `playwright install chromium`, or set `browser`.",
+            )
+
+
 class Checks:
     def __init__(self, bench: Bench) -> None:
         self._bench, self._config = bench, bench.config
+
+    @property
+    def config(self) -> Config:
+        return self._config
 
     @property
     def commands(self) -> list[str]:
@@ -31,18 +50,7 @@ class Checks:
         return find_browser(self._config.browser)
 
     def require_means(self, scenarios: Mapping[str, Scenario]) -> None:
-        """Refuse at the start what would otherwise leave the product untested for hours."""
-        for name, scenario in scenarios.items():
-            if scenario.needs_server and not self._config.serve:
-                raise TenetError(
-                    f"The scenario `{name}` needs the product running, but nothing says how to start it.",
-                    hint=f"Set `serve` in {CONFIG_PATH} to a command that listens on $PORT.",
-                )
-            if scenario.needs_browser and not self.browser:
-                raise TenetError(
-                    f"The scenario `{name}` needs a browser, and none is installed.",
-                    hint="Install Chromium or Chrome, run `playwright install chromium`, or set `browser`.",
-                )
+        require_means(scenarios, self._config.serve, lambda: self.browser)
 
     def run(self, workspace: Workspace, base: str) -> float:
         """Raises Failed. Returns how long the test suite took."""

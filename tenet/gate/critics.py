@@ -28,6 +28,7 @@ class Critics:
         self._facts = {
             "job": change.job,
             "spec": change.spec,
+            "design": change.design,
             "steers": change.directives,
             "files": diff.listing(repo, before, change.code),
             "earlier": change.earlier,

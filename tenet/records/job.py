@@ -1,8 +1,9 @@
 """A job: what a person writes in a plan, and what Tenet adds when it lands."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
+from msgspec import Meta
 from msgspec.structs import replace
 
 from tenet.errors import TenetError
@@ -23,6 +24,9 @@ class Job(Record, frozen=True, kw_only=True):
     kind: Kind = "feature"
     covers: Names = ()
     squad: str = ""
+    files: Names = ()  # What it expects to change, for `tenet check`.
+    ui: bool = False  # It builds part of the plan's chosen design.
+    slice: Annotated[int, Meta(ge=0, le=1000)] = 0  # With none, it waits only for its `needs`.
     # Tenet's own fields. In a plan folder they count for nothing.
     origin: Origin = "plan"
     planned: str = ""  # The digest of the plan file that it came from.
@@ -44,7 +48,7 @@ class Job(Record, frozen=True, kw_only=True):
         return digest(self.title, self.kind, self.covers, self.squad, self.body)
 
     def as_planned(self) -> "Job":
-        planned = digest(self.key, self.needs)
+        planned = digest(self.key, self.needs, self.files, self.ui, self.slice)
         return replace(self, origin="plan", planned=planned, state="waiting", attempts=0, spend={})
 
 

@@ -1,15 +1,17 @@
 """Reading a plan folder."""
 
+import dataclasses
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from tenet.errors import TenetError
 from tenet.records import document
+from tenet.records.design import Design, parse_design
 from tenet.records.job import Job, require_id
 from tenet.records.scenario import Scenario, parse_scenario
 from tenet.records.spec import Harness, Spec
@@ -25,6 +27,12 @@ class Plan:
     scenarios: Mapping[str, Scenario]
     files: Mapping[str, bytes]  # All but the jobs, by their path in the run's folder.
     folder: str  # For error messages.
+    design: Design | None = None
+    notes: Mapping[str, bytes] = field(default_factory=dict)  # About the project, by file name.
+
+    def design_for(self, job: Job) -> Design | None:
+        """For the jobs marked `ui`. A plan that marks none means it for all."""
+        return self.design if self.design and (job.ui or not any(j.ui for j in self.jobs.values())) else None
 
 
 def run_name(folder: Path) -> str:
@@ -39,6 +47,16 @@ def read_plan(folder: Path) -> Plan:
     if "spec.md" not in entries:
         raise TenetError(f"{folder} has no spec.md.", hint="Say what is to be built in that file.")
     jobs = _read_jobs(entries.get("jobs", folder / "jobs"))
+    notes = _markdown(entries.get("project", folder / "project"))
+    return dataclasses.replace(
+        assemble(read_files(folder), jobs, str(folder)),
+        notes={f"{name}.md": document.read_bytes(path) for name, path in notes},
+    )
+
+
+def read_files(folder: Path) -> dict[str, bytes]:
+    """All that a run keeps of a plan folder, but for its jobs."""
+    entries = {path.name.lower(): path for path in folder.iterdir()}
     files: dict[str, bytes] = {
         name: document.read_bytes(entries[name])
         for name in ("spec.md", "harness.md", "interview.md")
@@ -50,32 +68,35 @@ def read_plan(folder: Path) -> Plan:
         inside = path.relative_to(entries["visuals"])
         if path.is_file() and not any(part.startswith(".") for part in inside.parts):
             files[f"visuals/{inside.as_posix()}"] = document.read_bytes(path)
-    return assemble(files, jobs, str(folder))
+    return files
 
 
 def assemble(files: Mapping[str, bytes], jobs: Mapping[str, Job], folder: str) -> Plan:
-    scenarios = {}
+    scenarios, match = {}, _matcher(jobs)
+    harness = document.parse(Harness, files.get("harness.md", b""), f"{folder}/harness.md")
     for path, data in files.items():
         if path.startswith("scenarios/"):
             scenario = parse_scenario(data, f"{folder}/{path}")
-            scenarios[Path(path).stem] = replace(scenario, jobs=match_ids(scenario.jobs, jobs))
+            scenarios[Path(path).stem] = replace(scenario, jobs=match(scenario.jobs))
     return Plan(
         spec=document.parse(Spec, files["spec.md"], f"{folder}/spec.md"),
-        harness=document.parse(Harness, files.get("harness.md", b""), f"{folder}/harness.md"),
+        harness=replace(harness, bootstrap=match([harness.bootstrap])[0]) if harness.bootstrap else harness,
         jobs=jobs,
         scenarios=scenarios,
         files=files,
         folder=folder,
+        design=parse_design(files, folder),
     )
 
 
 def match_ids(names: Iterable[str], jobs: Mapping[str, Job]) -> tuple[str, ...]:
     """Job ids as typed in any letter case, each once. Unknown names stay, to be reported."""
+    return _matcher(jobs)(names)
 
-    def match(name: str) -> str:
-        return name if name in jobs else next((job for job in jobs if _fold(job) == _fold(name)), name)
 
-    return tuple(dict.fromkeys(map(match, names)))
+def _matcher(jobs: Mapping[str, Job]) -> Callable[[Iterable[str]], tuple[str, ...]]:
+    folded = {_fold(job): job for job in jobs}
+    return lambda names: tuple(dict.fromkeys(n if n in jobs else folded.get(_fold(n), n) for n in names))
 
 
 def _fold(name: str) -> str:
@@ -99,13 +120,14 @@ def _read_jobs(folder: Path) -> dict[str, Job]:
             )
         if not job.text:
             raise TenetError(f"{path} is empty.", hint="Say what to build, and how to tell that it works.")
-        if job.body.lower().startswith(("needs:", "title:", "kind:", "covers:")):
+        if job.body.lower().startswith(("needs:", "title:", "kind:", "covers:", "slice:")):
             raise TenetError(
                 f"{path}: its settings are not in frontmatter.",
                 hint="Put them between two lines holding only `---`, at the top of the file.",
             )
         jobs[name] = replace(job, id=name)
-    return {name: replace(job, needs=match_ids(job.needs, jobs)).as_planned() for name, job in jobs.items()}
+    match = _matcher(jobs)
+    return {name: replace(job, needs=match(job.needs)).as_planned() for name, job in jobs.items()}
 
 
 def _markdown(folder: Path) -> Iterator[tuple[str, Path]]:

@@ -44,6 +44,7 @@ class Outbox(Record, frozen=True, kw_only=True):
 
     question: str = ""
     disputes: tuple[Dispute, ...] = ()
+    drift: tuple[str, ...] = ()  # Where the project notes no longer match the code.
     lessons: tuple[str, ...] = ()
 
 
@@ -75,6 +76,7 @@ class Review(Record, frozen=True, kw_only=True):
     question: str = ""  # The last one asked, so that the next author can make sense of the answer.
     flaky: tuple[str, ...] = ()  # Checks that failed in the merge queue, and passed when run again.
     notes: str = ""
+    drift: tuple[str, ...] = ()
     lessons: tuple[str, ...] = ()
     disputes: tuple[Dispute, ...] = ()  # Not yet ruled on.
     rulings: tuple[Ruling, ...] = ()

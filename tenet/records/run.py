@@ -1,5 +1,7 @@
 """A run's own records: `status.md` and the journal."""
 
+from typing import Literal
+
 from tenet.records.document import Record, Value
 from tenet.records.spend import Spend
 from tenet.records.verdict import Opinion
@@ -27,6 +29,15 @@ class FinalReview(Value, frozen=True, kw_only=True):
     added: tuple[str, ...] = ()
 
 
+class Decision(Value, frozen=True, kw_only=True):
+    """What the user said at the end of a slice."""
+
+    slice: int
+    choice: Literal["approved", "redirected", "ended"]
+    code: str  # The tree that they decided on.
+    at: str
+
+
 class RunRecord(Record, frozen=True, kw_only=True):
     """The frontmatter of `status.md`. Its body is a table of the jobs."""
 
@@ -36,6 +47,8 @@ class RunRecord(Record, frozen=True, kw_only=True):
     started: str
     spend: dict[str, Spend] = {}  # On calls that are about no single job.
     final_reviews: tuple[FinalReview, ...] = ()
+    checkpoints: tuple[Decision, ...] = ()
+    drift_read: tuple[str, ...] = ()  # Jobs whose remarks on the project notes have been dealt with.
 
 
 class JournalEntry(Record, frozen=True, kw_only=True):
@@ -46,3 +59,4 @@ class JournalEntry(Record, frozen=True, kw_only=True):
     at: str = ""
     files: tuple[str, ...] = ()
     lessons: tuple[str, ...] = ()
+    drift: tuple[str, ...] = ()

@@ -70,6 +70,9 @@ class Harness(Record, frozen=True, kw_only=True):
     checks: tuple[str, ...] = ()
     serve: str = ""
     forbidden: Names = ()
+    bootstrap: str = ""  # The job that creates what these commands need.
+    tools: Names = ()  # Programs that must be installed.
+    keys: Names = ()  # Variables that must be set.
 
     def over(self, config: Config) -> Config:
         """A plan can add to the project's commands, and can never take a check away."""

@@ -66,6 +66,9 @@ def needs_you(status: RunStatus) -> Iterator[str]:
     if status.stranded.calls:
         spent = f"{duration(status.stranded.seconds)} of author time (cost {status.stranded.cost})"
         yield f"Look-ahead spent {spent} on jobs that now wait for those. Their work is kept."
+    if status.checkpoint:
+        step = f"Try it, then approve, redirect or end the run, with `tenet checkpoint {status.run}`."
+        yield f"Slice {status.checkpoint} is built, and the rest waits for your word.\n  {step}"
     for problem in status.problems:
         yield f"A steer was {word('ignored')}: {one_line(problem, 600)}"
     if status.final_review in ("failed", "no verdict") and status.state == "finished":
@@ -83,7 +86,7 @@ def status_lines(status: RunStatus) -> Iterator[str]:
     yield from job_rows([job for job in status.jobs if len(status.jobs) <= MAX_ROWS or job.state != "done"])
     for steer in status.steers:
         yield from steer_lines(steer)
-    if status.state == "stopped":
+    if status.state == "stopped" and not status.checkpoint:
         yield f"\nGo on with `tenet run {status.run}`."
 
 
