@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from tenet.engine.opening import Held
 
 
-def _users_repo() -> Repo:
+def users_repo() -> Repo:
     repo = Repo(Path.cwd())
     if os.environ.get("TENET_ROLE") and str(repo.root) == os.environ.get("TENET_WORKTREE"):
         raise TenetError(
@@ -59,7 +59,7 @@ def steer(
     retire: str | None,
 ) -> None:
     """Save TEXT in the inbox, .tenet/steer/. By default it is a directive for every unfinished job."""
-    repo = _users_repo()
+    repo = users_repo()
     if retire:
         _retire(repo, retire, run)
         return
@@ -107,7 +107,7 @@ def _retire(repo: Repo, steer_name: str, run: str | None) -> None:
 @click.argument("run", required=False)
 def pause(run: str | None) -> None:
     """Checkpoint and stop the agents of RUN, or of every live run, until `tenet resume`."""
-    repo = _users_repo()
+    repo = users_repo()
     paused = [name for name in ([run] if run else live.live_runs(repo)) if live.ask(repo, name, "pause")]
     if not paused:
         raise TenetError(
@@ -120,7 +120,7 @@ def pause(run: str | None) -> None:
 @click.argument("run", required=False)
 def resume(run: str | None) -> None:
     """Go on after a pause or an emergency. If the runner has gone, this becomes the runner."""
-    repo = _users_repo()
+    repo = users_repo()
     if resumed := [
         name for name in ([run] if run else live.live_runs(repo)) if live.ask(repo, name, "resume")
     ]:
@@ -138,7 +138,7 @@ def resume(run: str | None) -> None:
 @run_option
 def retry(job: str, words: tuple[str, ...], hint: str, run: str | None) -> None:
     """Give the blocked JOB a full set of new attempts. Its work and findings are kept."""
-    repo = _users_repo()
+    repo = users_repo()
     stored, job = looking.find_job(repo, job, run)
     hint = " ".join((hint, *words)).strip()
     if live.ask(repo, stored.name, "retry", job=job, hint=hint):
@@ -156,7 +156,7 @@ def retry(job: str, words: tuple[str, ...], hint: str, run: str | None) -> None:
 @run_option
 def cancel(job: str, run: str | None) -> None:
     """End JOB's agents and drop it for good. Its work stays on its own branch."""
-    repo = _users_repo()
+    repo = users_repo()
     stored, job = looking.find_job(repo, job, run)
     if live.ask(repo, stored.name, "cancel", job=job) is None:
         from tenet.engine import control

@@ -1,4 +1,4 @@
-"""`tenet check` and `tenet run`."""
+"""`tenet run`."""
 
 import os
 import resource
@@ -15,24 +15,6 @@ from tenet.agents.supervisor import keepers
 from tenet.cli.main import complain
 from tenet.errors import TenetError
 from tenet.records.plan import Plan, read_plan, run_name
-from tenet.text import count, one_line
-
-
-@click.command()
-@click.argument("plan", type=click.Path(path_type=Path))
-def check(plan: Path) -> None:
-    """Validate the plan folder PLAN: its records, its DAG and its scenarios."""
-    from tenet.engine import graph
-
-    name, found = run_name(plan), read_plan(plan)
-    graph.validate(found)
-    chain = graph.longest_chain(found.jobs)
-    size = f"{count(len(found.jobs), 'job')}, {count(len(found.scenarios), 'scenario')}"
-    click.echo(f"The plan `{name}` is valid: {size}.")
-    click.echo(f"Longest chain ({len(chain)}): {one_line(' -> '.join(chain), 400)}")
-    covered = {name.upper() for job in found.jobs.values() for name in job.covers}
-    if covered and (missing := [r for r in found.spec.requirements() if r not in covered]):
-        click.echo(f"No job covers: {one_line(', '.join(missing))}")
 
 
 @click.command()
@@ -43,7 +25,7 @@ def check(plan: Path) -> None:
 def run(plan_or_run: str, detach: bool, allow_red: bool, ready_fd: int | None) -> None:
     """Run a plan folder, or resume a run by name. After any stop or crash, give the same command again."""
     if detach:
-        sys.exit(_detach(plan_or_run, allow_red))
+        sys.exit(run_detached(plan_or_run, allow_red))
     sys.exit(execute(plan_or_run, allow_red=allow_red, ready_fd=ready_fd))
 
 
@@ -64,6 +46,8 @@ def execute(typed: str, *, allow_red: bool = False, resume: bool = False, ready_
     keepers.start()  # It loads on another core while we import.
     from tenet.engine.service import Options, Service
     from tenet.git.repo import Repo
+    from tenet.planning.draft import require_approved
+    from tenet.planning.readiness import require_declared
     from tenet.records.settings import read_settings
     from tenet.views import terminal
     from tenet.views.progress import Progress
@@ -72,6 +56,9 @@ def execute(typed: str, *, allow_red: bool = False, resume: bool = False, ready_
     repo.require_version()
     name, plan = _target(typed)
     settings = read_settings(repo.root)
+    if plan:
+        require_approved(plan)
+        require_declared(plan, settings.config, repo.root)
     progress = Progress(max(map(len, plan.jobs)) if plan else 12)
     service = Service(repo, name, progress.report)
     _prepare_process(service.interrupt)
@@ -112,7 +99,7 @@ def _prepare_process(interrupt: Callable[[], object]) -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (8192 if hard < 0 else min(hard, 8192), hard))
 
 
-def _detach(typed: str, allow_red: bool) -> int:
+def run_detached(typed: str, allow_red: bool) -> int:
     """Waits until nothing can be refused any more, so that the user may then safely leave."""
     from tenet.engine.logs import Logs
     from tenet.git.repo import Repo

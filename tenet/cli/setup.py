@@ -37,7 +37,7 @@ def init(yes: bool) -> None:
     project.apply(repo.root, changes)
     if not config.test:
         click.echo(f"\nNo test command was found. Set `test` in {CONFIG_PATH}, or no tests will run.")
-    click.echo("\nDone. Commit these files, check them with `tenet doctor`, then `tenet run PLAN_FOLDER`.")
+    click.echo("\nDone. Commit these files, check them with `tenet doctor`, then plan with `tenet new GOAL`.")
 
 
 @click.command()

@@ -17,6 +17,7 @@ from tenet.errors import TenetError
 from tenet.gate.e2e import find_browser
 from tenet.git.repo import Repo
 from tenet.install import claude_settings
+from tenet.planning.readiness import missing_programs
 from tenet.prompts import Prompts
 from tenet.records.config import CONFIG_PATH, CRITICS
 from tenet.records.settings import Settings, read_settings
@@ -121,18 +122,11 @@ def _agent(repo: Repo, settings: Settings, role: str) -> str:
 def _commands(settings: Settings) -> str:
     config = settings.config
     lines = [line for line in (*config.setup, config.test, *config.checks, config.serve) if line.strip()]
-    for line in lines:
-        program = next((word for word in line.split() if "=" not in word), "")
-        # A path may be made by `setup`, and the shell knows its own words.
-        if program.replace("-", "").isalnum() and not _shell_knows(program):
-            raise TenetError(
-                f"`{program}`, in `{line}`, is not installed.", hint=f"Install it, or edit {CONFIG_PATH}."
-            )
+    for program, line in missing_programs(lines):
+        raise TenetError(
+            f"`{program}`, in `{line}`, is not installed.", hint=f"Install it, or edit {CONFIG_PATH}."
+        )
     return "their programs are installed" if lines else "none are set"
-
-
-def _shell_knows(program: str) -> bool:
-    return supervisor.run(supervisor.Command(["sh", "-c", 'command -v "$0"', program], Path("/")), Scope()).ok
 
 
 def _browser(settings: Settings) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from tenet.install import claude_settings
+from tenet.install import claude_settings, skill
 from tenet.prompts import Prompts
 from tenet.records.config import CONFIG_PATH, Config
 
@@ -46,7 +46,7 @@ def installation(root: Path, config: Config) -> Changes:
         if notes:
             block = (b"\n" + block).replace(b"\n", b"\r\n" if b"\r\n" in notes else b"\n")
         changes["CLAUDE.md"] = (notes or b"") + block
-    return changes
+    return changes | skill.installation(root)
 
 
 def removal(root: Path) -> Changes:
@@ -58,7 +58,7 @@ def removal(root: Path) -> Changes:
     notes = _content(root / "CLAUDE.md") or b""
     if _BLOCK.search(notes):
         changes["CLAUDE.md"] = _BLOCK.sub(b"", notes) or None
-    return changes
+    return changes | skill.removal(root)
 
 
 def apply(root: Path, changes: Changes) -> None:
@@ -66,8 +66,9 @@ def apply(root: Path, changes: Changes) -> None:
         path = (root / name).resolve()  # CLAUDE.md is often a link to AGENTS.md, and must stay one.
         if content is None:
             path.unlink()
-            if path.parent.name == ".claude" and not any(path.parent.iterdir()):
-                path.parent.rmdir()
+            for folder in path.parents[: name.count("/")] if name.startswith(".claude/") else ():
+                if not any(folder.iterdir()):
+                    folder.rmdir()
             continue
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".{path.name}.tenet")

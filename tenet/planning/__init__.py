@@ -1,0 +1,1 @@
+"""From a goal to an approved plan. Code drives the phases and checks each result; models fill them in."""
