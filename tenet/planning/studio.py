@@ -163,5 +163,5 @@ class Studio:
 def opened(repo: Repo, settings: Settings, user: User) -> Iterator[Studio]:
     bench = Bench(repo, settings.config, f"new {user.draft.folder}")
     with contextlib.closing(bench), Scope().child() as scope:
-        bench.remove_copies()
+        bench.remove_all_but(lambda _: False)  # Left by a crash.
         yield Studio(repo, settings, bench, user, scope)

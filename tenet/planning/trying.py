@@ -1,6 +1,5 @@
 """A run at a checkpoint: a worktree in which the user tries the product, and the record of their decision."""
 
-import contextlib
 from pathlib import Path
 from typing import Literal
 
@@ -14,53 +13,49 @@ from tenet.engine.budget import Account, Purse
 from tenet.engine.opening import holding
 from tenet.errors import TenetError
 from tenet.gate.bench import Bench, Failed
+from tenet.gate.pool import Place
 from tenet.git.repo import Repo
+from tenet.git.worktree import Worktree
 from tenet.records.config import Config
 from tenet.records.run import Decision
 from tenet.records.spend import Spend
 from tenet.text import timestamp
 
 Choice = Literal["approved", "redirected", "ended"]
+_AS_GIVEN = "tenet-as-given"  # In a worktree's git folder: the tree of its files when the user got it.
 
 
-def _bench(repo: Repo, config: Config, run: str) -> contextlib.closing[Bench]:
-    return contextlib.closing(Bench(repo, config, f"try {run}"))
+def _bench(repo: Repo, config: Config, run: str) -> Bench:
+    return Bench(repo, config, f"try {run}")
 
 
 def lay_out(repo: Repo, config: Config, run: str, tip: str) -> tuple[Path, str]:
     """A worktree of this code, set up once and then the user's. Also returns any failure of `setup`."""
-    with _bench(repo, config, run) as bench:
-        worktree = bench.worktree(f"try-{repo.objects.code(tip)[:8]}")
-        if (ready := worktree.git_dir / "tenet-ready").exists() and worktree.exists:
-            return worktree.path, ""
-        if not (worktree.exists and (worktree.git_dir / "index").exists()):
-            worktree.create(tip)
-            worktree.switch(tip)
-        errand = Errand(
-            Scope(), Account(Purse(config, Spend(), lambda _: None), lambda *_: None), bench.folder
-        )
+    bench, problem = _bench(repo, config, run), ""
+    worktree = bench.worktree(f"try-{repo.objects.code(tip)[:8]}")
+    if not (worktree.exists and (worktree.git_dir / _AS_GIVEN).exists()):
+        meter = Account(Purse(config, Spend(), lambda _: None), lambda *_: None)
         try:
-            with bench.workspace(worktree, errand, "setup") as workspace:
-                bench.set_up(workspace)
+            with bench.workspace(worktree, Errand(Scope(), meter, bench.folder), "setup") as workspace:
+                bench.lay_out(Place(worktree), workspace, tip)
         except Failed as failed:
-            return worktree.path, str(failed)
-        ready.write_text(worktree.snapshot(bench.excludes))
-        return worktree.path, ""
+            problem = str(failed)
+        (worktree.git_dir / _AS_GIVEN).write_text(worktree.snapshot(bench.excludes))
+    return worktree.path, problem
 
 
 def clear(repo: Repo, config: Config, run: str) -> list[Path]:
-    """Remove the worktrees made for trying. Returns those that stay, because the user changed files there."""
-    kept = []
-    with _bench(repo, config, run) as bench:
-        for worktree in map(bench.worktree, sorted(bench.names())):
-            ready = worktree.git_dir / "tenet-ready"
-            same = (
-                worktree.exists and ready.exists() and ready.read_text() == worktree.snapshot(bench.excludes)
-            )
-            if worktree.exists and (not same or Path.cwd().is_relative_to(worktree.path)):
-                kept.append(worktree.path)
-            else:
-                worktree.remove()
+    """Remove the worktrees made for trying. Returns those that stay, because the user is at work there."""
+    bench = _bench(repo, config, run)
+
+    def in_use(worktree: Worktree) -> bool:
+        if not (worktree.exists and (given := worktree.git_dir / _AS_GIVEN).exists()):
+            return False
+        return given.read_text() != worktree.snapshot(bench.excludes) or repo.root == worktree.path
+
+    bench.remove_all_but(in_use)
+    if not (kept := [bench.worktree(name).path for name in sorted(bench.names())]):
+        bench.close()
     return kept
 
 

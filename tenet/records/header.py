@@ -101,6 +101,8 @@ def conform(value: Any, shape: inspect.Type, source: str, path: str = "") -> Any
         return word
     if isinstance(shape, inspect.BoolType):
         return _BOOLEANS.get(word, value)
+    if isinstance(shape, inspect.IntType) and re.fullmatch(r"[0-9]{1,18}", word):
+        return int(word)  # msgspec would refuse `01`.
     return value
 
 

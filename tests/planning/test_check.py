@@ -83,7 +83,8 @@ def test_a_plan_as_people_type_it_reads_as_the_clean_one(project, check):
         "spec.md": SPEC,
         "harness.md": '---\nbootstrap: "no"\ntools: [git, sh]\n---\n',
         "jobs/no.md": "---\nkind: chore\nslice: 1\n---\nStart.\n",
-        "jobs/010.md": '---\nneeds: ["no"]\ncovers: [R1, R2]\nui: true\nfiles: [a.py, b.py]\nslice: 2\n---\nGo.\n',
+        "jobs/010.md": '---\nneeds: ["no"]\ncovers: [R1, R2]\nui: true\nfiles: [a.py, b.py]\n'
+        "slice: 2\n---\nGo.\n",
         "scenarios/s.md": '---\njobs: ["010"]\nsteps:\n  - run: "true"\n---\n',
         "visuals/design.md": "---\nmockup: a.html\n---\nCalm.\n",
         "visuals/a.html": "<p>A\n",
