@@ -32,10 +32,13 @@ def run(plan_or_run: str, detach: bool, allow_red: bool, ready_fd: int | None) -
 def _target(typed: str) -> tuple[str, Plan | None]:
     from tenet.engine import store
     from tenet.git.repo import Repo
+    from tenet.planning.draft import DRAFTS
 
     path = Path(typed)
     if not (path / "jobs").is_dir():
-        runs = store.branches(Repo(Path.cwd()), "tenet")
+        runs = store.branches(repo := Repo(Path.cwd()), "tenet")
+        if typed not in runs and (draft := repo.root / DRAFTS / typed / "jobs").is_dir():
+            return run_name(draft.parent), read_plan(draft.parent)
         # A run is often named after a folder of the project's own code.
         if (name := typed.removeprefix("tenet/")) in runs or (runs and not path.exists() and "/" not in name):
             return store.find_run(runs, name)[0], None

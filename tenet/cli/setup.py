@@ -16,7 +16,7 @@ from tenet.text import plain
 @click.command()
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before writing.")
 def init(yes: bool) -> None:
-    """Install Tenet into this repository: .tenet/, the Claude Code hooks, and a section of CLAUDE.md."""
+    """Install Tenet into this repository: .tenet/, Claude Code's hooks and skill, and part of CLAUDE.md."""
     repo = Repo(Path.cwd())
     repo.require_version()
     configured = (repo.root / CONFIG_PATH).exists()
@@ -42,7 +42,7 @@ def init(yes: bool) -> None:
 
 @click.command()
 def uninstall() -> None:
-    """Remove Tenet's hooks and its section of CLAUDE.md. The records and branches stay."""
+    """Remove Tenet's hooks, its skill and its section of CLAUDE.md. The records and branches stay."""
     root = Repo(Path.cwd()).root
     project.apply(root, changes := project.removal(root))
     for path, content in changes.items():

@@ -1,6 +1,7 @@
 """The notes in `.tenet/project/`: a run adds them if new, and proposes updates where they drifted."""
 
 import contextlib
+import dataclasses
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
@@ -87,6 +88,7 @@ def propose_updates(run: Run, scope: Scope) -> None:
         return Update("Update the notes on the project", shared=_files(run, revised))
 
     errand = run.errand(scope)
+    errand = dataclasses.replace(errand, env={**errand.env, "TENET_PHASE": "drift"})
     prompt = run.panel.prompts.render("prompts/planning/drift.md", project_notes=notes, drift=drift)
     try:
         with contextlib.suppress(Cancelled):

@@ -55,7 +55,7 @@ def approve(studio: Studio) -> Plan | None:
             text=f"Is the plan in {draft.shown}/ right? Start with spec.md; you may edit any file there.",
             how="`approve`, `change: WHAT` to have it rewritten, `edit` to open your editor, or `later`.",
         )
-        if current != shown and not user.given:
+        if current != shown and not user.has_answer(question):
             _show(studio, plan)
         shown, typed = current, user.answer(question)
         word = "approve" if typed is None else typed.lower().strip(".! ")

@@ -43,8 +43,8 @@ def draw(studio: Studio) -> None:
     draft = studio.draft
     found = studio.ask(TASK, "architecture", Architecture, _check, interview=draft.text("interview.md"))
     diagram = flowchart(
-        {part.name: draft.clean(part.name) for part in found.parts},
-        [(link.source, link.target, draft.clean(link.label)) for link in found.links],
+        {part.name: part.name for part in found.parts},
+        [(link.source, link.target, link.label) for link in found.links],
         [part.name for part in found.parts if part.changed],
     )
     draft.write({PATH: studio.prompts.render("planning/architecture.md", found=found, diagram=diagram)})

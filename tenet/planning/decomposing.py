@@ -15,7 +15,7 @@ from tenet.planning.specifying import Text, before, is_usable_name
 from tenet.planning.studio import Answer, Studio, Task, refuse
 from tenet.records import document
 from tenet.records.job import Job, Kind, require_id
-from tenet.records.plan import Plan, assemble, read_files
+from tenet.records.plan import Plan, assemble, read_files, require_task
 from tenet.text import count
 
 TASK = Task("jobs", "planner", "Splitting the work into jobs")
@@ -101,6 +101,7 @@ def _checked(studio: Studio, start: Plan, answer: Decomposed) -> tuple[dict[str,
             problems.append(f"`{name}` has over {MAX_FILES} files or {MAX_COVERS} requirements. Split it.")
         needs = tuple(need.lower() for need in planned.needs)
         jobs[name] = Job(**{**asdict(planned), "id": name, "needs": needs})
+        require_task(replace(jobs[name], body=planned.body.strip()), f"jobs/{name}.md")
         files[f"jobs/{name}.md"] = document.render(replace(jobs[name], id="")).decode()
     due = {entry.scenario.lower().removesuffix(".md"): entry.jobs for entry in answer.due}
     for name in start.scenarios:

@@ -177,7 +177,7 @@ def version(plan: Plan) -> str:
 def require_approved(plan: Plan) -> None:
     """A plan that a model drafted runs only as the user approved it. One written by hand just runs."""
     progress = read_progress(folder := Path(plan.folder))
-    if progress and progress.approved != version(plan):
+    if progress and folder.resolve().parent.match(DRAFTS) and progress.approved != version(plan):
         state = "has changed since it was approved" if progress.approved else "has not been approved"
         raise TenetError(
             f"The draft {folder} {state}.",

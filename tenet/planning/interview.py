@@ -115,14 +115,15 @@ def _ask(studio: Studio, bar: Bar, gaps: list[str], judgement: Judgement) -> Non
 
     left = bar.questions - len(turns)
     asked = studio.ask(ASK, f"question-{number}", Asked, check, gaps=gaps, topics=TOPICS, left=left)
-    options = [one_line(studio.draft.clean(text), 1000) for text in (asked.recommended, *asked.alternatives)]
+    options = [one_line(text, 1000) for text in (asked.recommended, *asked.alternatives)]
     question = Question(
         id=f"q{number}",
         label=f"Question {number} · {asked.topic} · clear so far: {judgement}",
-        text=one_line(studio.draft.clean(asked.question), 1000),
+        text=one_line(asked.question, 1000),
         why=one_line(asked.why, 1000),
         options=tuple(dict.fromkeys(filter(None, options))),
         recommended=options[0],
+        gaps=tuple(gaps),
         how="A letter, or your own words. Enter takes the recommended answer, and /done ends the interview.",
     )
     typed = user.answer(question)

@@ -105,7 +105,7 @@ def _round(studio: Studio, number: int, earlier: dict[str, Mockup]) -> tuple[dic
         refuse([f"Give at least {FEWEST} mockups."] * (not earlier and len(answer.mockups) < FEWEST))
         drawn = dict(zip(letters, answer.mockups, strict=False))
         if f"mockups-{number}" not in draft.progress.done:
-            pages = [draft.clean(mockup.html) for mockup in drawn.values()]
+            pages = [mockup.html for mockup in drawn.values()]
             shots = photograph(studio, browser, pages)
             refuse(problems(answer.mockups, shots, distinct=not earlier))
             for letter, page, shot in zip(drawn, pages, shots, strict=True):

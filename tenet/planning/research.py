@@ -31,7 +31,7 @@ def _check(found: Findings) -> Findings:
 def research(studio: Studio, unknown: str) -> None:
     """What cannot be looked up is recorded as unknown, and does not stop the planning."""
     draft = studio.draft
-    question = one_line(draft.clean(unknown), 500)
+    question = one_line(unknown, 500)
     if not question or question.casefold() in (asked.casefold() for asked, _ in draft.progress.researched):
         return
     key = digest(question.casefold())[:6]
@@ -46,7 +46,7 @@ def research(studio: Studio, unknown: str) -> None:
             note = studio.prompts.render(
                 "planning/research.md", question=question, found=found, day=timestamp()[:10]
             )
-            save_file(path, draft.clean(note).encode())
+            save_file(path, note.encode())
     text = (
         path.read_text(encoding="utf-8-sig", errors="replace").removeprefix(f"# {question}")
         if path.exists()

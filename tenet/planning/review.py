@@ -114,8 +114,9 @@ class Review:
             for index in range(
                 bisect.bisect_left(paths, stem), bisect.bisect_left(paths, f"{stem}\U0010ffff")
             ):
-                if paths[index].startswith(f"{pattern}/") or fnmatch.fnmatchcase(paths[index], pattern):
-                    wider[paths[index]] |= users[pattern]
+                path = paths[index]
+                if path.startswith(f"{pattern}/") or (stem != pattern and fnmatch.fnmatchcase(path, pattern)):
+                    wider[path] |= users[pattern]
         numbers = slices.numbers(self.plan.jobs) if users else {}
         clashes = defaultdict(list)
         for path in paths:

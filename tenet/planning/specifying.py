@@ -19,7 +19,7 @@ from tenet.records.spec import Harness, Spec
 from tenet.text import count
 
 TASK = Task("spec", "planner", "Writing the spec, the harness and the scenarios")
-Text = Annotated[str, Meta(min_length=1)]
+Text = Annotated[str, Meta(pattern=r"\S")]
 
 
 class Requirement(Answer, frozen=True):
@@ -72,12 +72,10 @@ def specify(studio: Studio) -> None:
     )
     draft.write(files)
     anti = sum(bool(story.never) for story in found.scenarios)
-    sizes = (
-        (len(found.requirements), "requirement"),
-        (len(found.scenarios) - anti, "scenario"),
-        (anti, "anti-scenario"),
+    sizes = f"{count(len(found.requirements), 'requirement')} and {count(len(found.scenarios), 'scenario')}"
+    studio.screen.say(
+        "spec", f"{sizes}, with {count(anti, 'anti-scenario')} among them." if anti else f"{sizes}."
     )
-    studio.screen.say("spec", f"{', '.join(count(*size) for size in sizes)}.")
     draft.finish(f"spec-{len(changes)}")
 
 
@@ -93,7 +91,9 @@ def before(studio: Studio, *patterns: str) -> dict[str, str]:
 
 def _files(studio: Studio, answer: Specified) -> dict[str, str]:
     ids, problems = [requirement.id for requirement in answer.requirements], []
-    spec = studio.prompts.render("planning/spec.md", spec=answer)
+    spec = studio.prompts.render(
+        "planning/spec.md", spec=answer, assumed=[t for t in studio.draft.progress.turns if t.assumed]
+    )
     if len(set(ids)) < len(ids):
         problems.append("Two requirements have the same id.")
     elif (read := Spec(body=spec).requirements()) != ids:
@@ -111,7 +111,7 @@ def _files(studio: Studio, answer: Specified) -> dict[str, str]:
             if path in files or not is_usable_name(story.name):
                 problems.append(f"The scenario `{story.name}` needs another name.")
             files[path] = _scenario(story)
-            scenarios[story.name] = parse_scenario(studio.draft.clean(files[path]).encode(), path)
+            scenarios[story.name] = parse_scenario(files[path].encode(), path)
         except TenetError as error:
             problems.append(f"{error} {error.hint}")
     refuse([*problems, *_coverage(answer), *_commands(studio, harness, scenarios)])

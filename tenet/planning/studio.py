@@ -4,7 +4,7 @@ import contextlib
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -56,12 +56,19 @@ def refuse(problems: list[str]) -> None:
         raise ValueError("".join(f"\n- {problem}" for problem in [*problems[:MAX_PROBLEMS], *more]))
 
 
-def _decode(text: str, kind: type[A]) -> A:
+def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _cleaned(item, clean) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(item, clean) for item in value]
+    return clean(value) if isinstance(value, str) else value
+
+
+def _decode(text: str, kind: type[A], clean: Callable[[str], str]) -> A:
     """As forgiving as a record's header is of letter case, nulls and one value for a list."""
+    given = header.conform(_cleaned(json.loads(text), clean), msgspec.inspect.type_info(kind), "JSON")
     try:
-        return msgspec.convert(
-            header.conform(json.loads(text), msgspec.inspect.type_info(kind), "JSON"), kind
-        )
+        return msgspec.convert(given, kind)
     except msgspec.ValidationError as error:
         raise ValueError(str(error)) from None
 
@@ -108,7 +115,7 @@ class Studio:
         def read(text: str) -> T:
             save_file(saved, text.encode(errors="replace"))  # First, since a check can take seconds.
             try:
-                return check(_decode(text, kind))
+                return check(_decode(text, kind, self.draft.clean))
             except RunStopped:
                 raise
             except TenetError as error:
@@ -121,7 +128,6 @@ class Studio:
             return self.prompts.render("prompts/planning/again.md", problem=problem, earlier=earlier)
 
         with self.screen.working(task.doing):
-            # One that is known to be wrong costs no new attempt, and is shown with its errors.
             rejected = ""
             if saved.exists():
                 try:

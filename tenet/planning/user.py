@@ -19,6 +19,7 @@ class Question(msgspec.Struct, frozen=True, kw_only=True):
     why: str = ""
     options: tuple[str, ...] = ()
     recommended: str = ""
+    gaps: tuple[str, ...] = ()  # What is still unclear.
     how: str = ""  # What may be answered.
 
     def option(self, typed: str) -> int | None:
@@ -55,9 +56,12 @@ class User:
     yes: bool = False
     given: tuple[str, str] | None = None  # A question's id, and the answer to it.
 
+    def has_answer(self, question: Question) -> bool:
+        return self.given is not None and self.given[0].lower() == question.id
+
     def answer(self, question: Question) -> str | None:
         """None leaves the choice to Tenet, which only `--yes` does."""
-        if self.given and self.given[0].lower() == question.id:
+        if self.given and self.has_answer(question):
             typed, self.given = self.given[1], None
         else:
             self.refuse_stray(question.id)

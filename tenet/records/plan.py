@@ -118,16 +118,20 @@ def _read_jobs(folder: Path) -> dict[str, Job]:
                 f"{path}: its id `{job.id}` is {'a duplicate' if taken else 'not its file name'}.",
                 hint="Remove `id`: a job's id is the name of its file.",
             )
-        if not job.text:
-            raise TenetError(f"{path} is empty.", hint="Say what to build, and how to tell that it works.")
-        if job.body.lower().startswith(("needs:", "title:", "kind:", "covers:", "slice:")):
-            raise TenetError(
-                f"{path}: its settings are not in frontmatter.",
-                hint="Put them between two lines holding only `---`, at the top of the file.",
-            )
+        require_task(job, str(path))
         jobs[name] = replace(job, id=name)
     match = _matcher(jobs)
     return {name: replace(job, needs=match(job.needs)).as_planned() for name, job in jobs.items()}
+
+
+def require_task(job: Job, path: str) -> None:
+    if not job.text:
+        raise TenetError(f"{path} is empty.", hint="Say what to build, and how to tell that it works.")
+    if job.body.lower().startswith(("needs:", "title:", "kind:", "covers:", "slice:")):
+        raise TenetError(
+            f"{path}: its settings are not in frontmatter.",
+            hint="Put them between two lines holding only `---`, at the top of the file.",
+        )
 
 
 def _markdown(folder: Path) -> Iterator[tuple[str, Path]]:

@@ -32,6 +32,8 @@ def _wrapped(text: str, indent: int) -> str:
 
 def question_lines(question: Question) -> Iterator[str]:
     yield "\n" + click.style(question.label, fg="cyan")
+    for gap in question.gaps:
+        yield click.style(f"  ? {_wrapped(one_line(gap), 4)}", dim=True)
     yield click.style(_wrapped(plain(question.text), 0), bold=True)
     if question.why:
         yield click.style(_wrapped(plain(question.why), 0), dim=True)

@@ -18,7 +18,7 @@ def test_each_answer_is_taken_once_and_only_the_version_shown_is_approved(projec
     shown = planning.step("q2", "/done")["question"]["id"]
     assert "Pay by card" in planning.prompt("spec")
     assert "topics not settled: data" in planning.text("interview.md")
-    assert "has not been approved" in project.run(shop.FOLDER, code=2)
+    assert "has not been approved" in project.run(shop.NAME, code=2)
 
     (planning.folder / "spec.md").write_text(planning.text("spec.md") + "\nNo cookies.\n")
     assert "has changed since" in planning.new("--answer", shown, "approve", code=2)
@@ -54,6 +54,7 @@ def test_killed_in_every_phase_it_repeats_no_finished_call(project, planning):
     whole = ["learn", "judge", "question", "judge", "research", "question", "judge", *phases[4:]]
     assert sorted(planning.asked) == sorted([*whole, *phases])
     assert planning.text("interview.md").count("Assumed: ") == 2
+    assert "- Not asked: Where is the cart kept? In the browser" in planning.text("spec.md")
     assert "mockup: mockups/a.html" in planning.text("visuals/design.md")
     (note,) = (project.root / ".tenet/knowledge").iterdir()
     assert "<https://example.org/quotas>" in note.read_text()
