@@ -4,5 +4,6 @@ from tests.planning.support import Planning
 
 
 @pytest.fixture
-def planning(project):
+def planning(project, monkeypatch):
+    monkeypatch.chdir(project.root)
     return Planning(project)

@@ -2,6 +2,9 @@
 
 import json
 
+from click.testing import CliRunner
+
+from tenet.cli.main import cli
 from tests.planning import shop
 
 # Answers with the file for this call of the phase, or else the phase's last. `PHASE.N.sh` runs first.
@@ -48,7 +51,12 @@ class Planning:
         return (self.folder / name).read_text()
 
     def new(self, *args, code=0):
-        return self.project.tenet("new", shop.GOAL, *args, code=code)
+        """In this process, which saves starting Python."""
+        result = CliRunner().invoke(
+            cli, ["new", shop.GOAL, *args], env=self.project.env, catch_exceptions=False
+        )
+        assert result.exit_code == code, result.output
+        return result.output
 
     def step(self, *answer, code=1):
         """As the skill drives it."""

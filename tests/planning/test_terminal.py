@@ -65,6 +65,7 @@ def test_one_sentence_becomes_a_landed_run(project, model, existing):
         project.configure(test=answers["spec"][0]["harness"].pop("test"))
         jobs = answers["jobs"][0]["jobs"][1:]
         answers["jobs"][0] |= {"bootstrap": "", "jobs": [j | {"needs": j["needs"][1:]} for j in jobs]}
+        answers["spec"][0]["scenarios"][0] |= {"steps": [{"get": "/"}], "never": [{"output": "2 items"}]}
         del answers["judge"][1]
     before = project.git("status", "--porcelain")
 
