@@ -48,6 +48,7 @@ class Request:
     env: Mapping[str, str] = field(default_factory=dict)
     model: str = ""
     dollars: float = 0  # The most that the call may cost.
+    sandbox: bool = False  # An author's commands must run in the agent's own sandbox.
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ MAX_BACKOFF_SECONDS = 900
 
 T = TypeVar("T")
 _INTERPRETER = re.compile(r"python[\d.]*|node|bun|(ba|z|da)?sh|ruby|perl")
+_SANDBOXED = ("claude",)  # The kinds of agent that honour `Request.sandbox`.
 _DIALECTS: Mapping[str, Callable[[list[str], Request], Dialect]] = {
     "claude": ClaudeDialect,
     "command": CommandDialect,
@@ -143,6 +144,12 @@ class Agents:
 
     def require(self, roles: Iterable[str]) -> None:
         for role in roles:
+            for choice in self._choices(role) if role == "author" and self._config.sandbox else ():
+                if self._config.agent(choice.agent).kind not in _SANDBOXED:
+                    raise TenetError(
+                        f"`sandbox` is on, and the author `{choice.agent}` has none that Tenet can turn on.",
+                        hint=f"Choose another author, or turn `sandbox` off in {CONFIG_PATH}.",
+                    )
             agent = self._config.role(role).agent
             if not shutil.which(program := self.program(agent)[0]):
                 how = " with `npm install -g @anthropic-ai/claude-code`" if program == "claude" else ""
@@ -176,6 +183,7 @@ class Agents:
         limits = self._config.limits
         minutes = limits.author_minutes if request.role == "author" else limits.critic_minutes
         request = replace(request, model=choice.model, dollars=dollars if math.isfinite(dollars) else 0)
+        request = replace(request, sandbox=self._config.sandbox)
         dialect = _DIALECTS[self._config.agent(choice.agent).kind](self.program(choice.agent), request)
         return Call(dialect, request, errand, (min(minutes * 60, seconds), limits.silence_minutes * 60))
 

@@ -29,14 +29,16 @@ _ERRORS: dict[str, TroubleKind] = {
     "billing_error": "access",
 }
 _REASONS: dict[str, TroubleKind] = {"prompt_too_long": "overflow", "budget_exhausted": "share"}
+# Without the last two, a missing tool gives only a warning, and the model may opt out call by call.
+_SANDBOX = {"sandbox": {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}}
 _RESET = re.compile(r"regain access on (\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC")
 
 
-def author_settings() -> str:
+def author_settings(*, sandbox: bool = False) -> str:
     """Tenet's hooks by absolute path, so that they work whatever the worktree and PATH hold."""
     template = shipped("hooks/claude-code-author.json").read_text()
     python = json.dumps(shlex.quote(sys.executable))[1:-1]
-    return json.dumps(json.loads(template.replace("$PYTHON", python)))
+    return json.dumps(json.loads(template.replace("$PYTHON", python)) | (_SANDBOX if sandbox else {}))
 
 
 class ClaudeDialect:
@@ -60,7 +62,12 @@ class ClaudeDialect:
     def _author(self, request: Request) -> list[str]:
         return [
             *("--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read"),
-            *("--tools", "Bash,Read,Edit,Write,Grep,Glob", "--settings", author_settings()),
+            *(
+                "--tools",
+                "Bash,Read,Edit,Write,Grep,Glob",
+                "--settings",
+                author_settings(sandbox=request.sandbox),
+            ),
             *("--resume" if request.session else "--session-id", self._session.id),
         ]
 
@@ -141,6 +148,8 @@ class ClaudeDialect:
         if self._until:
             return Trouble("limit", detail, self._until)
         if result.get("api_error_status") in (401, 403, 404) or "unknown option" in finished.stderr:
+            return Trouble("access", detail)
+        if detail.startswith("Sandbox required but unavailable"):
             return Trouble("access", detail)
         if detail.startswith("No conversation found"):
             return Trouble("overflow", detail)

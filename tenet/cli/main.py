@@ -27,6 +27,8 @@ COMMANDS = {
     "pause": ("intervene", "Checkpoint and stop all work for now."),
     "resume": ("intervene", "Go on after a pause or an emergency."),
     "retry": ("intervene", "Give a blocked job new attempts."),
+    "authorize": ("authorize", "Allow one action that the guard denied."),
+    "merge": ("merge", "Merge a conversation's work into your branch."),
     "cancel": ("intervene", "Drop a job for good."),
 }
 

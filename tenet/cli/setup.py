@@ -42,7 +42,7 @@ def init(yes: bool) -> None:
 
 @click.command()
 def uninstall() -> None:
-    """Remove Tenet's hooks, its skill and its section of CLAUDE.md. The records and branches stay."""
+    """Remove Tenet's hooks, permissions, skills and section of CLAUDE.md. Records and branches stay."""
     root = Repo(Path.cwd()).root
     project.apply(root, changes := project.removal(root))
     for path, content in changes.items():

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from tenet.agents.calls import Errand
 from tenet.agents.scope import Scope
-from tenet.engine import transitions
+from tenet.engine import parking, transitions
 from tenet.engine.budget import Account
 from tenet.engine.desk import Desk
 from tenet.engine.run import Run
@@ -115,6 +115,8 @@ class Attempts:
         """The author has finished: take its files and its outbox."""
         self.ledger.note(lambda review: replace(review, notices=()))
         outbox = self._read_outbox()
+        if denied := parking.questions(self.run, self.id, outbox.withdraw):
+            outbox = replace(outbox, question="\n".join([*denied, outbox.question]).strip())
         fields: dict[str, Any] = {
             "stage": "writing" if outbox.question else "submitted",
             "notes": shorten(plain(outbox.body), 4000) or self.review.notes,

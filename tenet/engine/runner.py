@@ -13,7 +13,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from tenet.agents.scope import Cancelled, Scope
-from tenet.engine import control, final, replanning, slices, transitions
+from tenet.engine import control, final, parking, replanning, slices, transitions
 from tenet.engine.attempt import Attempts
 from tenet.engine.budget import run_over_budget
 from tenet.engine.conversation import Memory
@@ -185,7 +185,7 @@ class Runner:
                     other.attempts.id
                 ):  # It began ahead of a job that has stopped.
                     other.attempts.scope.cancel()
-            self._unpark()
+            self.unpark()
             self._schedule.offer(job)
 
         def landed() -> None:
@@ -223,7 +223,7 @@ class Runner:
         if self._halt.scope.cancelled:
             return
         self._set_pause()
-        self._unpark()
+        self.unpark()
         if "records" not in self._chores and self.run.steering.unrecorded():
             self._chore("records", self._record_steers)
 
@@ -231,17 +231,18 @@ class Runner:
         while self.run.branch.commit(self.run.steering.unrecorded, scope):
             pass
 
-    def _unpark(self) -> None:
-        """A steer that a job has not had yet answers its question."""
+    def unpark(self) -> None:
+        """An authorisation, or a steer that a job has not had yet, answers its question."""
         for job, review in self.run.ledgers.reviews().items():
             if review.hold and review.hold.kind == "question" and job not in self._workers:
                 had = {(receipt.steer, receipt.key) for receipt in review.receipts}
                 attempts = Attempts(self.run, job, self._halt.scope)
-                if any(
+                allowed = parking.answers(self.run, job)
+                if allowed or any(
                     (s.id, s.key) not in had and not s.retired and s.kind != "emergency"
                     for s in attempts.steers()
                 ):
-                    attempts.ledger.save(hold=None)
+                    attempts.ledger.save(hold=None, notices=(*review.notices, *allowed))
                     self._schedule.offer(job)
 
     def _on_replanned(self, altered: list[Job]) -> None:

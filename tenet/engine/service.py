@@ -99,6 +99,7 @@ class Service:
         actions: dict[object, Callable[[], object]] = {
             "scan": runner.run.steering.scan,
             "retire": lambda: runner.run.steering.retire(request["steer"]),
+            "unpark": runner.unpark,
             "pause": runner.pause,
             "resume": runner.resume,
             "retry": lambda: runner.retry(request["job"], request["hint"]),

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import msgspec
 
@@ -65,12 +65,35 @@ def settings_for(repo: Repo, base: str, detect: Callable[[], Config]) -> Setting
     return Settings(detect(), {}, {}, {})
 
 
+@contextlib.contextmanager
+def gate_for(
+    repo: Repo,
+    settings: Settings,
+    name: str,
+    scope: Scope,
+    account: Account,
+    log: Callable[[str, str], object],
+    *,
+    models: bool = True,
+) -> Iterator[tuple[Gate, Errand]]:
+    """The gate outside a run. No two that are open at once may share a `name`."""
+    agents = Agents(settings.config, repo.root, lambda text: log("tenet", text))
+    agents.require([*CRITICS, *settings.critics] if models else [])
+    artifacts = (
+        ignored_folder(repo.root / ".tenet/local") / "artifacts" / "review" if settings.scenarios else None
+    )
+    with contextlib.closing(Bench(repo, settings.config, name)) as bench:
+        env = {"TENET_RUN": "", "TENET_JOB": "", "TENET_ATTEMPT": "1"}
+        errand = Errand(scope, account, artifacts or bench.folder / "artifacts", env, log)
+        gate = Gate(settings, bench, Panel(agents, Prompts(settings.templates)) if models else None)
+        gate.checks.require_means(settings.scenarios)
+        yield gate, errand
+
+
 def review(
     repo: Repo, settings: Settings, fork: str, kind: Kind, *, models: bool, log: Callable[[str, str], object]
 ) -> Reviewed:
     head, config = repo.head(), settings.config
-    agents = Agents(config, repo.root, lambda text: log("tenet", text))
-    agents.require([*CRITICS, *settings.critics] if models else [])
     # Commit messages are the only statement of intent. They are the job, so they can ask to drop a test.
     intent = repo.git("log", "--reverse", "--no-merges", "--max-count=200", "--format=%B", f"{fork}..{head}")
     job = Job(id="review", title=repo.current_branch() or head[:10], kind=kind, body=intent.strip())
@@ -80,14 +103,8 @@ def review(
     account = Account(
         Purse(config, Spend(), lambda _: None), lambda _, s, __: spent.append(s), lambda: total(spent)
     )
-    artifacts = (
-        ignored_folder(repo.root / ".tenet/local") / "artifacts" / "review" if settings.scenarios else None
-    )
-    with contextlib.closing(Bench(repo, config, f"review {os.getpid()}")) as bench:
-        env = {"TENET_RUN": "", "TENET_JOB": "", "TENET_ATTEMPT": "1"}
-        errand = Errand(scope, account, artifacts or bench.folder / "artifacts", env, log)
-        gate = Gate(settings, bench, Panel(agents, Prompts(settings.templates)) if models else None)
-        gate.checks.require_means(settings.scenarios)
+    name = f"review {os.getpid()}"
+    with gate_for(repo, settings, name, scope, account, log, models=models) as (gate, errand):
         try:
             opinions = gate.judge(change, errand)
         except (NoAnswer, OverBudget) as error:

@@ -28,7 +28,7 @@ OCCUPANT = "tenet-occupant"  # In the git folder of a worktree that holds an aut
 MAX_RECORDS = 100
 
 # Never part of a change, even where the project has no .gitignore yet.
-_LITTER = """\
+LITTER = """\
 /.tenet/local/
 __pycache__/
 .pytest_cache/
@@ -65,7 +65,7 @@ class Bench:
         self.tag = f"tenet-{digest(identity(repo), name)[:10]}"
         self.folder = home / self.tag
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        self.excludes = write_excludes(repo, self.folder / "excludes", _LITTER)
+        self.excludes = write_excludes(repo, self.folder / "excludes", LITTER)
         # Read once: the user may edit them, or switch branch, while the run goes on.
         self.copied = _ignored_files(repo, config.copy)
         # Apart, so that no worktree that an author has had is ever used to judge.

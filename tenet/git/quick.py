@@ -41,6 +41,27 @@ def changed(folder: str, pathspecs: list[str], *, staged_too: bool = True) -> li
     return [entry[3:] for entry in entries if entry[1] not in " D" or (staged_too and entry[0] not in " D")]
 
 
+class Status:
+    def __init__(self) -> None:
+        self.head = self.stashes = ""
+        self.dirty: dict[str, bool] = {}  # Each file that differs from HEAD, and whether git tracks it.
+
+
+def status(folder: str) -> Status | None:
+    options = ("--porcelain=v2", "-z", "-uall", "--branch", "--show-stash", "--no-ahead-behind")
+    if (rows := _names(ask(folder, "status", *options, "--no-renames", "--ignore-submodules"))) is None:
+        return None
+    found = Status()
+    for row in rows:
+        if row.startswith("# branch.oid ") and "(initial)" not in row:
+            found.head = row.split()[2]
+        elif row.startswith("# stash "):
+            found.stashes = row
+        elif row[0] in "1u?" and not row.endswith("/"):
+            found.dirty.setdefault(row.split(" ", {"1": 8, "u": 10, "?": 1}[row[0]])[-1], row[0] != "?")
+    return found
+
+
 def is_ignored(folder: str, path: str) -> bool:
     return ask(folder, "check-ignore", "-q", "--", path) is not None
 

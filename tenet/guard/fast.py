@@ -29,6 +29,8 @@ BUILDERS = {
     "node": _names("--test --version"),
     "playwright": _names("test"),
 }
+_TESTERS = _names("pytest mypy pyright flake8 jest vitest mocha rspec test check vet typecheck")
+_REWRITES = _names("cargo -u --fix --write --update --updateSnapshot --update-snapshots --snapshot-update")
 _FIND_ACTIONS = ("-delete", "-exec", "-ok", "-fprint", "-fls")
 
 
@@ -49,6 +51,19 @@ def passes(tool: str, given: dict[str, object], cwd: str, project: str, worktree
 
 def only_reads(tool: str, given: dict[str, object], cwd: str) -> bool:
     return tool == "Bash" and _Reader(None, [], changes=False).line(given.get("command"), cwd)
+
+
+def leaves_files(given: dict[str, object], cwd: str) -> bool:
+    """Whether a command only reads, tests or commits, so that a file saved meanwhile is not its work."""
+    command = given.get("command")
+    if not (isinstance(command, str) and _Reader(None, [], changes=True).line(command, cwd)):
+        return False
+    for words in plain.split(command) or ():
+        names = {word.removeprefix(".venv/bin/").partition("=")[0] for word in words}
+        testing = names & _TESTERS and not names & _REWRITES
+        if not (testing or words[0] in ("cd", "git") or _reads(words)):
+            return False
+    return True
 
 
 def _ordinary_edit(tool: str, given: dict[str, object], cwd: str, root: str, protected: list[str]) -> bool:

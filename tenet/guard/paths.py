@@ -26,6 +26,14 @@ CI_FILES = (
 )
 SETTINGS = ("/.claude/settings.json", "/.claude/settings.local.json")
 TENET_FILES = ("/.tenet/config.md", "/.tenet/guard.md", "/.tenet/permissions.md")
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+}
 PACKAGE = os.path.dirname(os.path.realpath(__file__))
 
 
@@ -46,12 +54,26 @@ def wild(pattern: str, text: str) -> bool:
     return text.startswith(first) and text.endswith(last) and at <= len(text) - len(last)
 
 
-def git_home(checkout: str) -> str:
-    """The git directory that all worktrees share."""
+def git_dir(checkout: str) -> str:
+    """The git directory of this worktree alone."""
     path = os.path.join(checkout, ".git")
     try:
         with open(path, "rb") as link:
-            path = os.path.join(checkout, os.fsdecode(link.read()).removeprefix("gitdir:").strip())
+            return os.path.join(checkout, os.fsdecode(link.read()).removeprefix("gitdir:").strip())
+    except OSError:
+        return path
+
+
+def git_operation(checkout: str) -> str:
+    """What git is in the middle of, if anything."""
+    folder = git_dir(checkout)
+    return next((what for name, what in _OPERATIONS.items() if os.path.exists(f"{folder}/{name}")), "")
+
+
+def git_home(checkout: str) -> str:
+    """The git directory that all worktrees share."""
+    path = git_dir(checkout)
+    try:
         with open(os.path.join(path, "commondir"), "rb") as common:
             path = os.path.join(path, os.fsdecode(common.read()).strip())
     except OSError:

@@ -1,30 +1,32 @@
 """An author's hooks pass each event to the runner, and its answer back. The runner decides everything."""
 
-import json
 import os
-import sys
 
-from tenet import wire
+from tenet.hooks.answers import Answer, context
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _RELAYED = ("SessionStart", "PostToolUse", "PostToolUseFailure", "Stop")
 
 
-def relay(event: str) -> None:
+def handle(event: str, payload: "dict[str, Any]") -> Answer:
+    if event == "PreToolUse":
+        from tenet.hooks.guarding import guard_author
+
+        return guard_author(payload)
     if event not in _RELAYED:
-        return
-    source = json.loads(sys.stdin.buffer.read() or "{}").get("source") if event == "SessionStart" else None
+        return {}
+    from tenet import wire
+
     request = {
         "verb": "hook",
         "conversation": os.environ.get("TENET_CONVERSATION"),
         "event": event,
-        "source": source,
+        "source": payload.get("source"),
     }
     answer = wire.ask(os.environ.get("TENET_SOCKET", ""), request) or {}
     if "block" in answer:
-        print(json.dumps({"decision": "block", "reason": answer["block"]}))
-    elif "context" in answer:
-        print(
-            json.dumps(
-                {"hookSpecificOutput": {"hookEventName": event, "additionalContext": answer["context"]}}
-            )
-        )
+        return {"decision": "block", "reason": answer["block"]}
+    return context(event, str(answer["context"])) if "context" in answer else {}

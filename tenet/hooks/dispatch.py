@@ -6,20 +6,21 @@ import sys
 
 def run_hook(event: str, *, own: bool) -> int:
     """`own` is set for the hooks that Tenet gives an author, and not for those in the project's settings."""
+    data = sys.stdin.buffer.read()  # Claude Code reports a hook that leaves its input unread as failed.
     role = os.environ.get("TENET_ROLE")
-    if not role:
-        if event == "SessionStart":
-            from tenet.hooks.everyday import session_start
+    if role and (role != "author" or (not own and os.environ.get("TENET_OWN_HOOKS"))):
+        return 0
+    try:
+        import json
 
-            session_start()
-    elif role == "author" and (own or not os.environ.get("TENET_OWN_HOOKS")):
-        if event == "PreToolUse":
-            from tenet.hooks.guarding import guard_author
-
-            guard_author()
+        if role:
+            from tenet.hooks.author import handle
         else:
-            from tenet.hooks.author import relay
-
-            relay(event)
-    sys.stdin.buffer.read()  # Claude Code reports a hook that leaves its input unread as failed.
+            from tenet.hooks.everyday import handle
+        if answer := handle(event, json.loads(data or "{}")):
+            print(json.dumps(answer))
+    except Exception as error:
+        print(f"Tenet's {event} hook failed: {error!r:.500}. Try `tenet doctor`.", file=sys.stderr)
+        # 2 denies a tool call. From other hooks it would swallow a prompt, or keep the agent from stopping.
+        return 2 if event == "PreToolUse" else 1
     return 0

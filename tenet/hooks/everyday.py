@@ -1,22 +1,85 @@
-"""Hooks in the user's own conversations."""
+"""Hooks in the user's own conversations. Git and the gate are loaded only when files have changed."""
 
-import contextlib
-import json
 import os
-from pathlib import Path
 
-from tenet.text import shorten
+from tenet.hooks.answers import Answer, context
+from tenet.sessions.trail import Trail
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 MAX_CONTEXT = 9000
 
 
-def session_start() -> None:
+def handle(event: str, payload: "dict[str, Any]") -> Answer:
+    project = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or payload.get("cwd") or ".")
+    root = project
+    while root != "/" and not os.path.exists(f"{root}/.git"):
+        root = os.path.dirname(root)
+    root = project if root == "/" else root
+    trail = Trail.of(root, str(payload.get("session_id") or ""))
+    if event == "PreToolUse":
+        return _before_tool(payload, root, trail)
+    if event == "SessionStart":
+        return _session_start(root)
+    if event == "UserPromptSubmit":
+        return _prompt(str(payload.get("prompt") or ""), root, trail)
+    if trail and event in ("PostToolUse", "PostToolUseFailure"):
+        if trail.after(payload, failed=event != "PostToolUse") and not trail.has("open"):
+            from tenet.sessions import turn
+
+            return turn.first_edit(trail)
+    elif trail and event == "Stop" and trail.is_due():
+        from tenet.sessions import turn
+
+        return turn.stop(trail, str(payload.get("last_assistant_message") or ""))
+    return {}
+
+
+def _before_tool(call: "dict[str, Any]", root: str, trail: Trail | None) -> Answer:
+    from tenet.hooks.guarding import guard_conversation
+
+    call.setdefault("cwd", root)
+    allowed, answer = guard_conversation(call, root)
+    if allowed and trail:
+        try:
+            trail.before(call)
+        except OSError as error:  # A full disk must not stop the command that would free it.
+            return answer | {"systemMessage": f"Tenet will not commit what this call changes: {error}"}
+    return answer
+
+
+def _session_start(root: str) -> Answer:
     """Gives the conversation the project's STATE.md, at its start and again after compaction."""
-    with contextlib.suppress(OSError):
-        path = Path(os.environ.get("CLAUDE_PROJECT_DIR", "."), ".tenet", "STATE.md")
-        context = shorten(f"From .tenet/STATE.md:\n\n{path.read_text('utf-8-sig', 'replace')}", MAX_CONTEXT)
-        print(
-            json.dumps(
-                {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}
-            )
-        )
+    from tenet.text import shorten
+
+    try:
+        with open(f"{root}/.tenet/STATE.md", encoding="utf-8-sig", errors="replace") as file:
+            return context("SessionStart", shorten(f"From .tenet/STATE.md:\n\n{file.read()}", MAX_CONTEXT))
+    except OSError:
+        return {}
+
+
+def _prompt(prompt: str, root: str, trail: Trail | None) -> Answer:
+    from tenet.guard import typed
+
+    codes = typed.codes(prompt)
+    if trail:
+        trail.heard("" if codes else prompt)
+    if not codes and "authori" not in prompt.lower():
+        return {}
+    from tenet.errors import TenetError
+    from tenet.guard.authorisations import Authorisations, confirmation
+
+    book, lines = Authorisations(root), []
+    for code in codes:
+        try:
+            request = book.grant(code, "typed in a conversation")
+            lines.append(confirmation(request) + " Repeat exactly that call." * (not request.action.runner))
+        except TenetError as error:
+            lines.append(f"Nothing was authorised. {error} {error.hint}")
+    if not codes and any(not known.granted and known.code in prompt.upper() for known in book.all()):
+        lines.append("Nothing was authorised: `authorize CODE` must stand alone on the first line.")
+    said = "\n".join(lines)
+    return context("UserPromptSubmit", f"Tenet: {said}") | {"systemMessage": said} if said else {}

@@ -1,16 +1,64 @@
-"""PreToolUse: asks the guard about a tool call."""
+"""PreToolUse: asks the guard about a tool call, and looks for the user's authorisation."""
 
-import json
 import os
-import sys
 
-from tenet.guard import judge
+from tenet.guard import Denial, judge
+from tenet.hooks.answers import Answer, decision
+
+TYPE_CHECKING = False  # Importing `typing` would cost more than judging an everyday call.
+if TYPE_CHECKING:
+    from typing import Any
+
+    from tenet.guard.authorisations import Request
+
+# A job is never parked for these: an author may not do them at all, or need only say them more plainly.
+_NEVER_PARKS = ("author-", "outside-worktree", "tenet-", "git-internals", "too-complex", "unreadable")
 
 
-def guard_author() -> None:
-    call = json.loads(sys.stdin.buffer.read())
-    checkout, worktree = os.environ["TENET_CHECKOUT"], os.environ["TENET_WORKTREE"]
-    if denial := judge(call["tool_name"], call["tool_input"], call["cwd"], checkout, author_of=worktree):
-        reason = f"Tenet's guard stopped this. {denial.loss} {denial.safer}"
-        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-        print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}))
+def _stopped(denial: Denial, then: str = "") -> Answer:
+    return decision("deny", f"Tenet's guard stopped this. {denial.loss} {denial.safer} {then}".strip())
+
+
+def _attempt(call: "dict[str, Any]", checkout: str, denial: Denial, asker: str, runner: str) -> "Request":
+    from tenet.guard.authorisations import Authorisations, describe
+
+    action = describe(asker, call["cwd"], call["tool_name"], call["tool_input"], denial.loss, runner)
+    return Authorisations(checkout).attempt(action)
+
+
+def guard_conversation(call: "dict[str, Any]", checkout: str) -> tuple[bool, Answer]:
+    """Whether the call may go ahead, and the answer."""
+    denial = judge(call["tool_name"], call["tool_input"], call["cwd"], checkout)
+    if denial is None:
+        return True, {}
+    if not denial.authorisable:
+        return False, _stopped(denial)
+    request = _attempt(call, checkout, denial, str(call.get("session_id", "")), "")
+    if request.granted:
+        return True, decision("allow", f"The user authorised this once, with the code {request.code}.")
+    then = (
+        f"If it must be done, tell the user why and ask them to type: authorize {request.code}\n"
+        "Then repeat exactly this call. Do not get the same result another way."
+    )
+    # The user reads the action in Tenet's words, and not only in the model's.
+    shown = f"Tenet stopped `{request.action.shown}`. {denial.loss} To allow it once, type: authorize"
+    return False, _stopped(denial, then) | {"systemMessage": f"{shown} {request.code}"}
+
+
+def guard_author(call: "dict[str, Any]") -> Answer:
+    env = os.environ
+    checkout, worktree = env["TENET_CHECKOUT"], env["TENET_WORKTREE"]
+    denial = judge(call["tool_name"], call["tool_input"], call["cwd"], checkout, author_of=worktree)
+    if denial is None:
+        return {}
+    if not denial.authorisable or denial.rule.startswith(_NEVER_PARKS):
+        return _stopped(denial)
+    request = _attempt(call, checkout, denial, f"{env['TENET_RUN']}/{env['TENET_JOB']}", env["TENET_SOCKET"])
+    if request.granted:
+        return {}
+    return _stopped(
+        denial,
+        f"Only the user can allow it, with `tenet authorize {request.code}`. Do what does not depend on it "
+        "and finish: the job is then parked until they answer. If the job turns out not to need it, put "
+        f"`withdraw: {request.code}` in your outbox's frontmatter. Do not get the same result another way.",
+    )

@@ -16,7 +16,7 @@ from tenet.agents.scope import Scope
 from tenet.errors import TenetError
 from tenet.gate.e2e import find_browser
 from tenet.git.repo import Repo
-from tenet.install import claude_settings
+from tenet.install import claude_settings, permissions
 from tenet.planning.readiness import missing_programs
 from tenet.prompts import Prompts
 from tenet.records.config import CONFIG_PATH, CRITICS
@@ -96,6 +96,8 @@ def _hooks(root: Path) -> str:
             )
     if settings.get("disableAllHooks"):
         raise TenetError(f"{claude_settings.PATH} turns all hooks off.", hint="Remove `disableAllHooks`.")
+    if permissions.with_policy(settings, permissions.read(root)) != settings:
+        raise Caution(f"{claude_settings.PATH} is behind {permissions.PATH}.", hint="Run `tenet init`.")
     if not shutil.which("tenet"):
         raise Caution(
             "`tenet` is not on PATH, so its hooks do nothing in your own conversations.",

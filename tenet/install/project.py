@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from tenet.install import claude_settings, skill
+from tenet.install import claude_settings, permissions, skill
 from tenet.prompts import Prompts
 from tenet.records.config import CONFIG_PATH, Config
 
@@ -32,11 +32,14 @@ def installation(root: Path, config: Config) -> Changes:
     new = {
         CONFIG_PATH: prompts.render("config.md", commands=lines),
         ".tenet/STATE.md": prompts.render("STATE.md", project=root.name),
+        permissions.PATH: permissions.default(),
         ".tenet/.gitignore": "/local/\n/drafts/\n/steer/\n",
     }
     changes: Changes = {path: text.encode() for path, text in new.items() if not (root / path).exists()}
     before = claude_settings.read(root)
-    if (after := claude_settings.with_tenet(before)) != before:
+    if (
+        after := permissions.with_policy(claude_settings.with_tenet(before), permissions.read(root))
+    ) != before:
         changes[claude_settings.PATH] = claude_settings.render(root, after)
     notes = _content(root / "CLAUDE.md")
     if not _BLOCK.search(notes or b""):
@@ -53,7 +56,8 @@ def removal(root: Path) -> Changes:
     """The records under `.tenet/` stay."""
     changes: Changes = {}
     before = claude_settings.read(root)
-    if (after := claude_settings.without_tenet(before)) != before:
+    after = permissions.with_policy(claude_settings.without_tenet(before), permissions.Policy())
+    if after != before:
         changes[claude_settings.PATH] = claude_settings.render(root, after) if after else None
     notes = _content(root / "CLAUDE.md") or b""
     if _BLOCK.search(notes):

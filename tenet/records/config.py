@@ -53,9 +53,24 @@ class RunBudget(Value, frozen=True, kw_only=True):
     minutes: Positive = 1440
 
 
+class SessionBudget(Value, frozen=True, kw_only=True):
+    """For the critics of one conversation."""
+
+    dollars: Positive = 5
+    tokens: Positive = 2_000_000
+    minutes: Positive = 120
+
+
+class Sessions(Value, frozen=True, kw_only=True):
+    enabled: bool = True
+    merge: Literal["auto", "request", "never"] = "auto"
+    retries: Annotated[int, Meta(ge=0, le=7)] = 2  # Claude Code overrides a ninth block in a row.
+
+
 class Budgets(Value, frozen=True, kw_only=True):
     job: JobBudget = JobBudget()
     run: RunBudget = RunBudget()
+    session: SessionBudget = SessionBudget()
 
 
 class Limits(Value, frozen=True, kw_only=True):
@@ -80,6 +95,8 @@ class Config(Record, frozen=True, kw_only=True):
     serve: str = ""
     browser: str = ""
     copy: tuple[str, ...] = (".env",)
+    sandbox: bool = False
+    sessions: Sessions = Sessions()
     agents: dict[str, Agent] = {}
     roles: dict[str, Role] = {}
     budget: Budgets = Budgets()

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from tenet.records.document import Record, Value
+from tenet.records.document import Names, Record, Value
 from tenet.records.spend import Spend
 from tenet.records.steer import Receipt
 from tenet.records.verdict import Finding, Opinion
@@ -46,6 +46,7 @@ class Outbox(Record, frozen=True, kw_only=True):
     disputes: tuple[Dispute, ...] = ()
     drift: tuple[str, ...] = ()  # Where the project notes no longer match the code.
     lessons: tuple[str, ...] = ()
+    withdraw: Names = ()  # Codes of denied actions that the job turned out not to need.
 
 
 class Hold(Value, frozen=True, kw_only=True):

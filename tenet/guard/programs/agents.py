@@ -2,17 +2,31 @@
 
 import re
 
+from tenet.guard import typed
 from tenet.guard.call import Call, options
 from tenet.guard.denial import Stop, self_authorisation
 from tenet.guard.programs import each
 from tenet.guard.world import UNKNOWN, World
 
-_DRIVING = ("retry", "cancel", "steer", "land", "run", "pause", "resume", "pr", "clean", "init", "new")
+_DRIVING = (
+    "retry",
+    "cancel",
+    "steer",
+    "land",
+    "run",
+    "pause",
+    "resume",
+    "pr",
+    "clean",
+    "init",
+    "new",
+    "merge",
+)
 _AUTHORISES = re.compile(r"(?im)(^|tenet\s+|[\"':])[ \t/]*authori[sz]e\s+\S+[ \t.]*($|[\"'])")
 
 
 def check_prompt(text: str) -> None:
-    if _AUTHORISES.search(text):
+    if _AUTHORISES.search(text) or any(map(typed.codes, text.splitlines())):
         raise self_authorisation("this would type an authorisation in the user's name")
 
 

@@ -11,7 +11,7 @@ from tenet.guard.shell import Shell
 from tenet.guard.world import UNKNOWN, listed
 from tenet.text import count
 
-_TENET_BRANCH = re.compile(r"(refs/heads/)?tenet(-job)?/")
+_TENET_BRANCH = re.compile(r"(refs/heads/)?tenet(-job|-session)?/")
 _READS = (
     "status diff log show blame rev-parse rev-list ls-files ls-tree ls-remote grep describe shortlog "
     "merge-base cat-file for-each-ref show-ref diff-tree check-ignore name-rev version help archive fsck "
@@ -69,7 +69,7 @@ def _protect(names: list[str]) -> None:
     for name in filter(_TENET_BRANCH.match, names):
         raise Stop(
             "tenet-branch",
-            f"{name} holds a run's reviewed work and records, and only Tenet may move it.",
+            f"{name} holds work and records that Tenet keeps, and only Tenet may move it.",
             "Look with `tenet status`, or work on a copy of the branch under another name.",
         )
 
