@@ -21,6 +21,12 @@ def state_home() -> Path:
     return platformdirs.user_state_path("tenet").resolve()
 
 
+def notify_file() -> Path:
+    import platformdirs
+
+    return platformdirs.user_config_path("tenet") / "notify"
+
+
 def runtime_home() -> Path:
     """A private folder for sockets and port locks. Its path is short, as a socket's path must be."""
     path = Path("/tmp" if os.access("/tmp", os.W_OK) else tempfile.gettempdir(), f"tenet-{os.getuid()}")

@@ -18,6 +18,11 @@ def one_line(text: str, limit: int = 200) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def unaddressed(text: str) -> str:
+    """A zero-width space keeps a chat or a forge from acting on `@everyone`, `<!here>` or `Closes #1`."""
+    return re.sub(r"(?i)(@(?=\w)|#(?=\d)|<(?=[!@])|\bGH-(?=\d)|/issues(?=/\d))", "\\1\u200b", text)
+
+
 def shorten(text: str, limit: int) -> str:
     """Keep the start and, since failures are reported last, more of the end. Says what it left out."""
     if len(text) <= limit:

@@ -40,5 +40,5 @@ def demo(folder: Path | None) -> None:
     os.chdir(folder)
     if code := execute("plans/shop"):
         sys.exit(code)
-    click.echo(f"\nLook around:  cd {folder} && tenet status && tenet show cart")
-    click.echo("Use the shop: git merge tenet/shop && PORT=8000 python3 -m shop.web")
+    click.echo(f"\nLook around:  cd {folder} && tenet report --open")
+    click.echo("Use the shop: tenet land && PORT=8000 python3 -m shop.web")

@@ -12,11 +12,9 @@ from typing import TYPE_CHECKING, get_args
 import click
 
 from tenet.cli.look import run_option
-from tenet.engine import live, looking, store
-from tenet.engine.logs import ignored_folder
+from tenet.engine import inbox, live, looking, store
 from tenet.errors import TenetError
 from tenet.git.repo import Repo
-from tenet.records import document
 from tenet.records.steer import INBOX, MAX_CHARACTERS, SteerFile, SteerKind
 from tenet.text import one_line
 
@@ -73,10 +71,7 @@ def steer(
         found = [looking.find_job(repo, job, run) for job in jobs]
         run, jobs = found[0][0].name, tuple(job for _, job in found)
     saved = SteerFile(kind=kind, run=run or "", jobs=jobs, paths=paths, squad=squads, body=body)
-    inbox = ignored_folder(repo.root / INBOX)
-    path = inbox / f"{time.strftime('%m%d-%H%M%S')}-{secrets.token_hex(2)}.md"
-    (draft := inbox / f".{path.name}").write_bytes(document.render(saved))
-    draft.replace(path)
+    path = inbox.save(repo.root, f"{time.strftime('%m%d-%H%M%S')}-{secrets.token_hex(2)}", saved)
     takers = []
     for name in running:
         answer = live.ask(repo, name, "scan") or {}

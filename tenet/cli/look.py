@@ -1,6 +1,7 @@
 """`tenet status`, `show` and `logs`."""
 
 import threading
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -8,6 +9,7 @@ import msgspec
 
 from tenet.engine import live, looking, store
 from tenet.engine.logs import Logs
+from tenet.engine.status import RunStatus
 from tenet.engine.watching import watching
 from tenet.git.repo import Repo
 from tenet.views import terminal
@@ -18,10 +20,17 @@ run_option = click.option("--run", "run", metavar="RUN", help="Which run, if sev
 @click.command()
 @click.argument("run", required=False)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def status(run: str | None, as_json: bool) -> None:
+@click.option("--watch", "-w", is_flag=True, help="Keep it up to date until the runner ends.")
+def status(run: str | None, as_json: bool, watch: bool) -> None:
     """Show where RUN stands. The default is the live run, or else the latest."""
-    found = looking.status(Repo(Path.cwd()), run)
-    click.echo(msgspec.json.encode(found) if as_json else "\n".join(terminal.status_lines(found)))
+    repo = Repo(Path.cwd())
+    states: Iterable[RunStatus] = [found := looking.status(repo, run)]
+    if watch and found.runner:
+        from tenet.views.watch import watched
+
+        states = watched(lambda: looking.status(repo, found.run), draw=not as_json)
+    for state in states:
+        click.echo(msgspec.json.encode(state) if as_json else "\n".join(terminal.status_lines(state)))
 
 
 @click.command()

@@ -30,6 +30,11 @@ COMMANDS = {
     "authorize": ("authorize", "Allow one action that the guard denied."),
     "merge": ("merge", "Merge a conversation's work into your branch."),
     "cancel": ("intervene", "Drop a job for good."),
+    "report": ("deliver", "Write a run's report, as one HTML file."),
+    "pr": ("deliver", "Push a run, and open or update its pull request."),
+    "land": ("deliver", "Merge a run into your branch."),
+    "clean": ("deliver", "Remove merged branches and finished worktrees."),
+    "notify": ("deliver", "Send a test notification."),
 }
 
 

@@ -45,8 +45,17 @@ def _target(typed: str) -> tuple[str, Plan | None]:
     return run_name(path), read_plan(path)
 
 
-def execute(typed: str, *, allow_red: bool = False, resume: bool = False, ready_fd: int | None = None) -> int:
+def execute(
+    typed: str,
+    *,
+    allow_red: bool = False,
+    resume: bool = False,
+    ready_fd: int | None = None,
+    brief: bool = False,
+) -> int:
     keepers.start()  # It loads on another core while we import.
+    from tenet.delivery.notify import Notifier
+    from tenet.engine.opening import make_redactor
     from tenet.engine.service import Options, Service
     from tenet.git.repo import Repo
     from tenet.planning.draft import require_approved
@@ -63,7 +72,8 @@ def execute(typed: str, *, allow_red: bool = False, resume: bool = False, ready_
         require_approved(plan)
         require_declared(plan, settings.config, repo.root)
     progress = Progress(max(map(len, plan.jobs)) if plan else 12)
-    service = Service(repo, name, progress.report)
+    notifier = Notifier(name, make_redactor(repo, settings.config.copy).text, progress.report)
+    service = Service(repo, name, notifier.report)
     _prepare_process(service.interrupt)
 
     def on_ready() -> None:
@@ -72,8 +82,9 @@ def execute(typed: str, *, allow_red: bool = False, resume: bool = False, ready_
             os.close(ready_fd)
 
     options = Options(allow_red, resume, waits_for_answers=ready_fd is not None or sys.stdout.isatty())
-    with progress.live(service.status):
+    with notifier, progress.live(service.status):
         status, error = service.serve(settings, plan, options, on_ready)
+        notifier.ended(status, terminal.headline(status), error)
     click.echo(f"\n{terminal.headline(status)}")
     for item in terminal.needs_you(status):
         click.echo(f"\n{item}")
@@ -84,7 +95,10 @@ def execute(typed: str, *, allow_red: bool = False, resume: bool = False, ready_
         raise error
     if status.state != "finished" or status.final_review == "failed":
         return 1
-    click.echo(f"Read it with `git log -p ..{status.branch}`, and take it with `git merge {status.branch}`.")
+    if not brief:
+        click.echo(
+            "Read it with `tenet report --open`. Take it with `tenet land`, or `tenet pr` for a review."
+        )
     return 0
 
 

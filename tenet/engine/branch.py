@@ -10,11 +10,13 @@ from msgspec.structs import replace
 
 from tenet.agents.scope import Scope
 from tenet.engine.ledger import Ledgers
+from tenet.engine.merging import merged
 from tenet.engine.pages import status_page
 from tenet.engine.store import StoredRun
 from tenet.engine.watching import watching
 from tenet.errors import RunStopped
 from tenet.git import worktree
+from tenet.git.objects import RECORDS
 from tenet.git.repo import Repo
 from tenet.records import document
 from tenet.records.job import Job
@@ -33,6 +35,7 @@ class Update:
     body: str = ""
     code: str | None = None  # Given only by a landing, with `lands`.
     lands: str = ""
+    merges: str = ""  # A commit that `code` takes in. It becomes the second parent, and the run's base.
     jobs: Sequence[Job] = ()
     removed: Sequence[str] = ()
     steers: Sequence[Steer] = ()  # Each keeps the receipts on record, and gains those below.
@@ -150,20 +153,25 @@ class RunBranch:
             )
             steers[steer.id] = replace(steer, receipts=receipts)
             files[f"steer/{steer.id}.md"] = document.render(steers[steer.id])
+        parents = [state.tip, *filter(None, [update.merges])]
+        record = replace(state.record, base=update.merges) if update.merges else state.record
         if last:
-            page = status_page(self.name, state.record, jobs, self._ledgers.reviews())
-            files["status.md"] = document.render(replace(redactor.record(state.record), body=page))
+            page = status_page(self.name, record, jobs, self._ledgers.reviews())
+            files["status.md"] = document.render(replace(redactor.record(record), body=page))
         before = objects.commit(state.tip).tree
         tree = objects.with_records(update.code, state.tip) if update.code else before
+        if update.merges:
+            records = objects.entry(merged(self.repo, self.name, *parents)[0], RECORDS)
+            tree = objects.edit(tree, {RECORDS: records})
         tree = objects.edit(tree, {f"{run_folder(self.name)}/{path}": data for path, data in files.items()})
         tree = objects.edit(tree, update.shared) if update.shared else tree
-        if tree == before and self.exists:
+        if tree == before and self.exists and not update.merges:
             return state
         trailers = [f"Tenet-Job: {update.lands}"] if update.lands else []
-        trailers.append(f"Tenet-Seal: {_seal(tree, [state.tip])}")
+        trailers.append(f"Tenet-Seal: {_seal(tree, parents)}")
         parts = (_subject(redactor.text(update.subject)), update.body, "\n".join(trailers))
-        commit = self.repo.commit(tree, [state.tip], "\n\n".join(filter(None, parts)), sign=True)
-        return StoredRun(self.name, commit, state.record, jobs, steers)
+        commit = self.repo.commit(tree, parents, "\n\n".join(filter(None, parts)), sign=True)
+        return StoredRun(self.name, commit, record, jobs, steers)
 
     def _wait_for(self, held_by: Path, scope: Scope) -> None:
         """Moving a branch that is checked out would leave that checkout stale."""

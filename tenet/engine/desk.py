@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from tenet.agents.workspace import Workspace
 from tenet.engine.ledger import Ledger, Ledgers
 from tenet.engine.transitions import noticing
+from tenet.gate import credentials
 from tenet.gate.bench import OCCUPANT, Bench, Failed, is_occupied
 from tenet.gate.pool import Place
 from tenet.git.objects import RECORDS, Entry
@@ -103,7 +104,7 @@ class Desk:
         }
         tree = objects.edit(tree, undo | {path: objects.entry(base, path) for path in self._bench.copied})
         code = objects.edit(tree, {RECORDS: None})
-        return code, [
+        return credentials.without(self._bench.repo, self._ledgers.redactor, marker.base, code), [
             path for path, _, _ in objects.differences(objects.with_records(code, marker.base), tree)
         ]
 

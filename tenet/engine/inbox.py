@@ -10,12 +10,20 @@ from pathlib import Path
 
 from tenet.engine.logs import ignored_folder
 from tenet.engine.watching import watching
-from tenet.records.document import is_editor_litter
+from tenet.records.document import is_editor_litter, render
+from tenet.records.steer import INBOX, SteerFile
 from tenet.text import digest
 
 QUIET_SECONDS = 0.02  # Editors save in several steps.
 # How long a file that is open for writing must rest. Only Linux says when it is closed.
 UNCLOSED_SECONDS = 10 if sys.platform == "linux" else 0.25
+
+
+def save(root: Path, name: str, steer: SteerFile) -> Path:
+    """In one step, so that a runner never reads half of it."""
+    path = ignored_folder(root / INBOX) / f"{name}.md"
+    (draft := path.with_name(f".{path.name}")).write_bytes(render(steer))
+    return draft.replace(path)
 
 
 class Inbox:

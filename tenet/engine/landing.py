@@ -45,6 +45,7 @@ def update(attempts: Attempts, before: str, code: str) -> Update:
         body=f"Passed {critics} on attempt {review.attempts}.\nReview: {review_path(run.name, job.id)}",
         code=code,
         lands=job.id,
+        merges=review.merges,
         jobs=[
             replace(job, state="done", attempts=review.attempts, spend=review.spend),
             *_follow_ups(attempts),

@@ -49,6 +49,8 @@ class Ledger:
             self.review = change(self.review)
 
     def begin_at(self, base: str, ahead: str = "") -> None:
+        if self.review.merges:  # It begins at its trial merge.
+            return
         with self._lock:
             self.review, self.code = (
                 replace(self.review, base=base, ahead=ahead),
@@ -72,7 +74,11 @@ class Ledgers:
         local = self.repo.refs(job_ref(self.run, "*"))
         for job, commit in store.branches(self.repo, f"tenet-job/{self.run}").items():
             review, ref = store.read_checkpoint(self.repo, self.run, commit), job_ref(self.run, job)
-            if review and wanted(job) and self.repo.is_ancestor(review.ahead or review.base, tip):
+            if (
+                review
+                and wanted(job)
+                and (review.merges or self.repo.is_ancestor(review.ahead or review.base, tip))
+            ):
                 self._ledgers[job] = Ledger(self, job, review, commit)
                 if local.get(ref) != commit:
                     self.repo.set_ref(ref, commit)

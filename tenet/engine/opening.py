@@ -30,11 +30,11 @@ from tenet.gate.verdicts import Panel
 from tenet.git.repo import Repo
 from tenet.places import state_home
 from tenet.prompts import Prompts
-from tenet.records import document
+from tenet.records import document, images
 from tenet.records.config import CRITICS
 from tenet.records.plan import Plan, assemble
 from tenet.records.redact import Redactor
-from tenet.records.run import RunRecord, job_ref, run_ref
+from tenet.records.run import ATTRIBUTES, RunRecord, job_ref, run_ref
 from tenet.records.settings import Settings
 from tenet.records.spend import total
 from tenet.records.steer import INBOX
@@ -60,7 +60,8 @@ def make_redactor(repo: Repo, copied: tuple[str, ...]) -> Redactor:
     }
     if len(Path.home().parts) > 1:
         folders[re.escape(str(Path.home()))] = "~"
-    files = [path for pattern in (*copied, ".env") for path in repo.root.glob(pattern) if path.is_file()]
+    patterns = (*copied, ".env", ".env.local", ".env.*.local", ".env.production")
+    files = [path for pattern in patterns for path in repo.root.glob(pattern) if path.is_file()]
     return Redactor(os.environ, files, folders)
 
 
@@ -148,7 +149,7 @@ def _updated(repo: Repo, held: Held, typed: Plan | None, report: Report) -> tupl
     files = {
         path: redact(document.decode(data, f"{typed.folder}/{path}")).encode()
         if path.endswith(".md")
-        else data
+        else images.small(held.ledgers.redactor.file(data))
         for path, data in typed.files.items()
     }
     plan = assemble(files, {name: job for name, job in jobs.items() if name not in removed}, typed.folder)
@@ -156,7 +157,7 @@ def _updated(repo: Repo, held: Held, typed: Plan | None, report: Report) -> tupl
     if stored and held.branch.exists and not (changed or removed or files != stored.files):
         return plan, None
     subject = f"{'Update' if held.branch.exists else 'Add'} the plan for {held.stored.name}"
-    return plan, Update(subject, jobs=changed, removed=removed, files={**files, **dropped})
+    return plan, Update(subject, jobs=changed, removed=removed, files={**files, **dropped, **ATTRIBUTES})
 
 
 @contextlib.contextmanager
@@ -185,7 +186,7 @@ def equipped(
     purse = Purse(config, total(spend for roles in spends for spend in roles.values()), stop)
     with contextlib.closing(Bench(repo, config, name)) as bench:
         bench.remove_all_but(is_occupied)
-        gate = Gate(dataclasses.replace(settings, config=config), bench, panel)
+        gate = Gate(dataclasses.replace(settings, config=config), bench, panel, held.ledgers.redactor)
         logs = Logs(repo.root, name)
         run = Run(
             name, repo, config, plan, branch, held.ledgers, gate, panel, held.steering, purse, logs, report

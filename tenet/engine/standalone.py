@@ -85,7 +85,8 @@ def gate_for(
     with contextlib.closing(Bench(repo, settings.config, name)) as bench:
         env = {"TENET_RUN": "", "TENET_JOB": "", "TENET_ATTEMPT": "1"}
         errand = Errand(scope, account, artifacts or bench.folder / "artifacts", env, log)
-        gate = Gate(settings, bench, Panel(agents, Prompts(settings.templates)) if models else None)
+        panel = Panel(agents, Prompts(settings.templates)) if models else None
+        gate = Gate(settings, bench, panel, make_redactor(repo, settings.config.copy))
         gate.checks.require_means(settings.scenarios)
         yield gate, errand
 
@@ -109,7 +110,7 @@ def review(
             opinions = gate.judge(change, errand)
         except (NoAnswer, OverBudget) as error:
             raise RunStopped(str(error), hint="Without a verdict there is no pass. Run it again.") from None
-    opinions = tuple(map(make_redactor(repo, config.copy).record, opinions))
+    opinions = tuple(map(gate.redactor.record, opinions))
     return Reviewed(
         passed=all(opinion.passed for opinion in opinions),
         base=fork,

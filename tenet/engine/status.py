@@ -24,6 +24,7 @@ class Activity(msgspec.Struct, frozen=True):
     state: State
     doing: str
     since: float
+    heard: float | None = None  # When one of its agents or commands last printed something.
 
 
 class JobStatus(msgspec.Struct, frozen=True, kw_only=True):
@@ -35,6 +36,7 @@ class JobStatus(msgspec.Struct, frozen=True, kw_only=True):
     detail: str  # What it is doing, what it waits for, or why it is blocked.
     question: str
     since: float | None
+    heard: float | None = None
     cost: str
     spend: dict[str, Spend]
 
@@ -97,6 +99,7 @@ def job_statuses(
                 detail=detail,
                 question=review.question if review and hold and hold.kind == "question" else "",
                 since=activity.since if activity else None,
+                heard=activity.heard if activity else None,
                 cost=total(spend.values()).cost,
                 spend=spend,
             )

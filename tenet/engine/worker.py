@@ -109,11 +109,13 @@ class Worker:
                 attempts.ledger.begin_at(tip)
             elif not look_ahead.start(attempts, self._parents):
                 return False
-            attempts.ledger.note(lambda r: replace(r, task=attempts.job.key, stage="writing"))
+            attempts.ledger.note(
+                lambda r: replace(r, task=attempts.job.key, stage="writing", started=timestamp())
+            )
             return True
         if review.stage == "writing":
             attempts.ledger.note(lambda r: transitions.noticing(r, _INTERRUPTED))
-        retried = review.stage == "writing" and review.granted == review.failures > 0
+        retried = review.stage == "writing" and review.granted == review.failures > 0 and not review.merges
         lacking = not all(
             store.has_landed(run.repo, run.name, need, review.base) for need in attempts.job.needs
         )

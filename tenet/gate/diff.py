@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from tenet.gate import credentials
 from tenet.gate.change import Change
 from tenet.git.changes import FileChange
 from tenet.git.objects import SUBMODULE, Entry
 from tenet.git.repo import Repo
 from tenet.globs import matches
+from tenet.records.redact import Redactor
 from tenet.records.verdict import Finding, blocker
 
 MAX_FILE_BYTES = 100 << 20  # Hosts such as GitHub refuse a push with more.
@@ -19,9 +21,9 @@ _DIVIDER = re.compile(rb"^(?:={7}|\|{7}(?: .*)?)\r?$", re.MULTILINE)
 _LOCK_FILE = re.compile(r"diff --git .*/([\w.-]+\.lock|package-lock\.json|pnpm-lock\.yaml|go\.sum)\n")
 
 
-def inspect(repo: Repo, change: Change, files: Sequence[FileChange]) -> Iterator[Finding]:
+def inspect(repo: Repo, change: Change, files: Sequence[FileChange], redactor: Redactor) -> Iterator[Finding]:
     differences = repo.objects.differences(repo.objects.code(change.base), change.code)
-    if not differences:
+    if not differences and change.job.origin != "merge":  # Taking their side can be the right resolution.
         yield blocker(
             "Nothing has changed. Ignored files and anything under .tenet/ do not count as work.", "harness"
         )
@@ -43,6 +45,7 @@ def inspect(repo: Repo, change: Change, files: Sequence[FileChange]) -> Iterator
             )
         elif line := _conflict_marker(file, change):
             yield blocker("A conflict marker is left here. Resolve the conflict.", "product", file.path, line)
+    yield from credentials.inspect(repo, redactor, change.base, files)
 
 
 def _is_shared_submodule(repo: Repo, path: str, entry: Entry, modules: bytes) -> bool:

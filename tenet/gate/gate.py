@@ -20,6 +20,7 @@ from tenet.gate.critics import Critics
 from tenet.gate.verdicts import Panel, bounded
 from tenet.globs import matches
 from tenet.records.config import CRITICS
+from tenet.records.redact import Redactor
 from tenet.records.review import Ruling
 from tenet.records.settings import Settings
 from tenet.records.verdict import Evidence, Finding, Opinion, blocker
@@ -29,9 +30,9 @@ TEST_EVIDENCE = "test-evidence"
 
 
 class Gate:
-    def __init__(self, settings: Settings, bench: Bench, panel: Panel | None) -> None:
+    def __init__(self, settings: Settings, bench: Bench, panel: Panel | None, redactor: Redactor) -> None:
         """With no `panel`, only what needs no model is done."""
-        self.settings, self.bench, self.panel = settings, bench, panel
+        self.settings, self.bench, self.panel, self.redactor = settings, bench, panel, redactor
         self.checks = Checks(bench)
         config = settings.config
         self._rules = digest(config.setup, config.test, config.checks, config.serve, settings.critics)
@@ -102,7 +103,7 @@ class _Trip:
         self._critics = Critics(gate.settings, gate.panel, self._repo, change, errand)
 
     def run(self, on_checked: Callable[[], object]) -> tuple[Opinion, ...]:
-        findings = list(diff.inspect(self._repo, self._change, self._files))
+        findings = list(diff.inspect(self._repo, self._change, self._files, self._gate.redactor))
         if len(self._critics.parts) > diff.MAX_PARTS:
             findings.append(blocker("The diff is too large to review. Leave out generated files.", "harness"))
         if findings:

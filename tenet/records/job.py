@@ -12,7 +12,7 @@ from tenet.records.spend import Spend
 from tenet.text import digest, one_line
 
 Kind = Literal["feature", "fix", "refactor", "chore"]
-Origin = Literal["plan", "steer", "follow-up", "final-review"]
+Origin = Literal["plan", "steer", "follow-up", "final-review", "merge"]
 
 _ID = re.compile(r"\w(?:[\w+-]|\.(?=[\w+-]))*(?<!\.lock)")
 

@@ -60,6 +60,8 @@ class Hold(Value, frozen=True, kw_only=True):
 class Review(Record, frozen=True, kw_only=True):
     base: str  # The run branch's commit that the job's code builds on.
     ahead: str = ""  # Set while `base` holds work that has yet to land: the run branch's commit under it.
+    merges: str = ""  # A commit of the user's that lands with the job. `base` then is a trial merge of it.
+    started: str = ""
     task: str = ""  # The job's key when it was last worked on.
     worktree: str = ""  # Names the one worktree whose files are at least as new as this checkpoint.
     stage: Literal["new", "writing", "submitted"] = "new"

@@ -8,6 +8,11 @@ from tenet.records.verdict import Opinion
 
 RUNS = ".tenet/runs"
 PLAN_FILES = ("spec.md", "harness.md", "interview.md", "scenarios", "visuals")
+# In a run's folder, this collapses its records in a pull request's diff. The spec stays open.
+ATTRIBUTES = {
+    ".gitattributes": b"* linguist-generated gitlab-generated\n"
+    b"/spec.md -linguist-generated -gitlab-generated\n"
+}
 
 
 def run_folder(run: str) -> str:

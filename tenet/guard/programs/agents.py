@@ -52,6 +52,8 @@ def check_verb(world: World, verb: str) -> None:
 def tenet(call: Call) -> str:
     verb = "hook" if call.name == "tenet-hook" else "".join(options(call.args, "-C").operands[:1])
     check_verb(call.shell.world, verb)
+    if verb in ("land", "pr") and any(arg.startswith("--confirm") for arg in call.args):
+        raise self_authorisation("an agent would confirm deleted files or CI changes in the user's name")
     return UNKNOWN
 
 

@@ -1,0 +1,47 @@
+"""Credentials that a change adds. They are withheld from checkpoints, which get pushed, and block the job."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+
+from tenet.git.changes import FileChange
+from tenet.git.objects import Entry
+from tenet.git.repo import Repo
+from tenet.records.redact import WITHHELD, Redactor, withhold
+from tenet.records.verdict import Finding, blocker
+
+
+def _added(repo: Repo, redactor: Redactor, base: str, content: bytes) -> dict[bytes, str]:
+    found = redactor.credentials(content)
+    return {value: name for value, name in found.items() if not _is_committed(repo, base, value)}
+
+
+def _is_committed(repo: Repo, base: str, value: bytes) -> bool:
+    """As the value in a `.env` that was copied from `.env.example` is."""
+    with tempfile.NamedTemporaryFile() as pattern:  # On a command line, other users could read it.
+        pattern.write(max(value.splitlines(), key=len))
+        pattern.flush()
+        return not repo.attempt("grep", "-q", "-F", "-f", pattern.name, base).code
+
+
+def without(repo: Repo, redactor: Redactor, base: str, code: str) -> str:
+    """The tree `code`, with a placeholder for each credential that the commit `base` does not hold."""
+    objects, edits = repo.objects, {}
+    for path, _, new in objects.differences(objects.code(base), code):
+        if new and new.is_file and (found := _added(repo, redactor, base, data := objects.read(new.oid))):
+            edits[path] = Entry(new.mode, objects.write("blob", withhold(data, found)))
+    return objects.edit(code, edits)
+
+
+def inspect(repo: Repo, redactor: Redactor, base: str, files: Sequence[FileChange]) -> Iterator[Finding]:
+    for file in files:
+        content = withhold(file.new or b"", _added(repo, redactor, base, file.new or b""))
+        for found in list(re.finditer(WITHHELD, content))[:5]:
+            if found[0] not in (file.old or b""):
+                yield blocker(
+                    f"This adds a credential ({found[1].decode(errors='replace')}). Remove it, and read it "
+                    "from the environment. If a test needs a made-up one, join it from parts at run time.",
+                    "product",
+                    file.path,
+                    content.count(b"\n", 0, found.start()) + 1,
+                )
