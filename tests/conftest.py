@@ -16,7 +16,9 @@ def isolated(tmp_path_factory, monkeypatch):
     """No test sees the user's git configuration, state folder or agent credentials."""
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("GIT_", "TENET_", "ANTHROPIC_", "CLAUDE", "XDG_")):
+        if name.startswith(
+            ("GIT_", "TENET_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "OPENCODE", "XDG_")
+        ):
             monkeypatch.delenv(name)
     real_home = os.environ.get("HOME", "")
     for name, folder in {"RUSTUP_HOME": ".rustup", "CARGO_HOME": ".cargo"}.items():

@@ -6,6 +6,7 @@ from typing import Any, Literal, Protocol
 
 from tenet.agents.supervisor import Finished
 from tenet.agents.workspace import Workspace
+from tenet.records.config import Server
 
 TroubleKind = Literal[
     "limit",  # The provider asks us to wait.
@@ -33,6 +34,7 @@ class Session:
 
     id: str
     dollars: float = 0  # Its cost so far.
+    tokens: int = 0  # Likewise, for an agent that reports running totals.
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Request:
     model: str = ""
     dollars: float = 0  # The most that the call may cost.
     sandbox: bool = False  # An author's commands must run in the agent's own sandbox.
+    mcp: Sequence[str] = ()  # Names of MCP servers, beside those that the role has.
+    servers: Mapping[str, Server] = field(default_factory=dict)  # All that it gets. Filled in on starting.
 
 
 @dataclass(frozen=True)

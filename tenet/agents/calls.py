@@ -3,6 +3,7 @@
 import math
 import re
 import shutil
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -12,12 +13,18 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from tenet.agents.adapter import Dialect, Reply, Request, Trouble
+from tenet.agents.api import ApiDialect
 from tenet.agents.claude import ClaudeDialect
+from tenet.agents.codex import CodexDialect
 from tenet.agents.command import CommandDialect
+from tenet.agents.opencode import OpenCodeDialect
+from tenet.agents.products import PRODUCTS
 from tenet.agents.scope import Scope
+from tenet.agents.seats import Seat, Seats
 from tenet.agents.supervisor import Command, Finished, Process
 from tenet.errors import RunStopped, TenetError
-from tenet.records.config import CONFIG_PATH, Choice, Config
+from tenet.records.config import CONFIG_PATH, Choice, Config, Server
+from tenet.records.job import Job
 from tenet.records.spend import Spend
 from tenet.text import duration, one_line
 
@@ -26,9 +33,12 @@ MAX_BACKOFF_SECONDS = 900
 
 T = TypeVar("T")
 _INTERPRETER = re.compile(r"python[\d.]*|node|bun|(ba|z|da)?sh|ruby|perl")
-_SANDBOXED = ("claude",)  # The kinds of agent that honour `Request.sandbox`.
+_SANDBOXED = ("claude", "codex")  # Claude Code honours `Request.sandbox`. Codex is always in its own.
 _DIALECTS: Mapping[str, Callable[[list[str], Request], Dialect]] = {
     "claude": ClaudeDialect,
+    "codex": CodexDialect,
+    "opencode": OpenCodeDialect,
+    "api": ApiDialect,
     "command": CommandDialect,
 }
 
@@ -63,8 +73,9 @@ class Call:
     """One running agent."""
 
     def __init__(
-        self, dialect: Dialect, request: Request, errand: Errand, limits: tuple[float, float]
+        self, dialect: Dialect, request: Request, errand: Errand, limits: tuple[float, float], seat: Seat
     ) -> None:
+        self.seat = seat
         self._dialect, self._role, self._errand = dialect, request.role, errand
         self._counted = 0
         self._given_up = False
@@ -98,7 +109,10 @@ class Call:
 
     def finish(self) -> Reply:
         """Wait for the end. What was used is metered even if the call was cancelled."""
-        finished = self.process.finished.result()
+        try:
+            finished = self.process.finished.result()
+        finally:
+            self.seat.give()
         reply = self._dialect.reply(finished)
         uncounted = reply.tokens - self._counted
         spend = Spend(
@@ -131,11 +145,15 @@ class Agents:
         self._lock = threading.Lock()
         self._resting: dict[Choice, float] = {}  # Until when, by the wall clock: a reset is a time of day.
         self._strikes: dict[Choice, int] = {}
+        self._seats = {name: Seats(provider.parallel) for name, provider in config.providers.items()}
 
     def program(self, agent: str) -> list[str]:
         """A relative path is taken from the user's checkout, since an author could rewrite a worktree's."""
         spec = self._config.agent(agent)
-        program, *arguments = spec.command or (spec.kind,)
+        return self._anchored(spec.command or (sys.executable if spec.kind == "api" else spec.kind,))
+
+    def _anchored(self, command: Iterable[str]) -> list[str]:
+        program, *arguments = command
         if "/" in program:
             program = str(self._root / Path(program).expanduser())
         if arguments and _INTERPRETER.fullmatch(Path(program).name) and _is_file(self._root / arguments[0]):
@@ -144,32 +162,57 @@ class Agents:
 
     def require(self, roles: Iterable[str]) -> None:
         for role in roles:
-            for choice in self._choices(role) if role == "author" and self._config.sandbox else ():
-                if self._config.agent(choice.agent).kind not in _SANDBOXED:
-                    raise TenetError(
-                        f"`sandbox` is on, and the author `{choice.agent}` has none that Tenet can turn on.",
-                        hint=f"Choose another author, or turn `sandbox` off in {CONFIG_PATH}.",
-                    )
-            agent = self._config.role(role).agent
-            if not shutil.which(program := self.program(agent)[0]):
-                how = " with `npm install -g @anthropic-ai/claude-code`" if program == "claude" else ""
+            settings = self._config.role(role)
+            self._require(f"The {role}", settings.agent, settings.mcp, f"`roles` in {CONFIG_PATH}")
+            for choice in self._choices(role) if role == "author" else ():
+                self._require_sandbox(choice.agent)
+
+    def require_authors(self, jobs: Iterable[Job]) -> None:
+        for job in jobs:
+            if job.state == "waiting" and (job.agent or job.mcp):
+                self._config.require_agent(job.agent, source := f"jobs/{job.id}.md")
+                self._config.require_servers(job.mcp, source)
+                agent = job.agent or self._config.role("author").agent
+                self._require(f"The author of {job.id}", agent, job.mcp, source)
+                self._require_sandbox(agent)
+
+    def _require_sandbox(self, agent: str) -> None:
+        if self._config.sandbox and self._config.agent(agent).kind not in _SANDBOXED:
+            raise TenetError(
+                f"`sandbox` is on, and the author `{agent}` has none that Tenet can turn on.",
+                hint=f"Choose another author, or turn `sandbox` off in {CONFIG_PATH}.",
+            )
+
+    def _require(self, who: str, agent: str, servers: Iterable[str], source: str) -> None:
+        needs = {f"is `{agent}`": self.program(agent)[0]}
+        needs |= {f"uses the MCP server `{name}`": self.server(name).command[0] for name in servers}
+        for what, program in needs.items():
+            if not shutil.which(program):
+                how = f" with `npm install -g {PRODUCTS[program].package}`" if program in PRODUCTS else ""
                 raise TenetError(
-                    f"The {role} is `{agent}`, but `{program}` is not installed or not executable.",
-                    hint=f"Install it{how}, or change `roles` in {CONFIG_PATH}.",
+                    f"{who} {what}, but `{program}` is not installed or not executable.",
+                    hint=f"Install it{how}, or change {source}.",
                 )
+
+    def server(self, name: str) -> Server:
+        server = self._config.mcp[name]
+        return Server(command=tuple(self._anchored(server.command)), env=server.env)
 
     def runs_code(self, role: str) -> bool:
         """Whether, as a critic, it may run the project and so needs `setup`."""
         return any(self._config.agent(choice.agent).kind == "command" for choice in self._choices(role))
 
-    def _choices(self, role: str, stronger: bool = False) -> list[Choice]:
+    def _choices(self, role: str, stronger: bool = False, job: Job | None = None) -> list[Choice]:
         settings = self._config.role(role)
-        first = Choice(agent=settings.agent, model=(stronger and settings.stronger) or settings.model)
-        return [first, *(Choice(agent=c.agent or first.agent, model=c.model) for c in settings.fallback)]
+        agent, model = (job and job.agent) or settings.agent, job.model if job else ""
+        if agent == settings.agent:  # A model's name means nothing to another agent.
+            model = (stronger and settings.stronger) or model or settings.model
+        rest = [Choice(agent=c.agent or settings.agent, model=c.model) for c in settings.fallback]
+        return [Choice(agent=agent, model=model), *rest]
 
-    def choose(self, role: str, errand: Errand, *, stronger: bool = False) -> Choice:
+    def choose(self, role: str, errand: Errand, *, stronger: bool = False, job: Job | None = None) -> Choice:
         """The role's first agent that is not resting, waiting for one if need be."""
-        choices = self._choices(role, stronger)
+        choices = self._choices(role, stronger, job)
         while True:
             now = time.time()
             waits = [self._resting.get(choice, 0) - now for choice in choices]
@@ -179,13 +222,29 @@ class Agents:
             errand.scope.sleep(min(*waits, 300))  # A sleeping laptop stops this timer, but not the clock.
 
     def start(self, choice: Choice, request: Request, errand: Errand) -> Call:
+        provider = self._config.provider(choice)
+        seat = Seat(
+            self._seats.get(provider), lambda: errand.log(request.role, f"waiting for a turn at {provider}")
+        )
+        try:
+            seat.take(errand.scope)
+            return self._start(choice, request, errand, seat)
+        except BaseException:
+            seat.give()
+            raise
+
+    def _start(self, choice: Choice, request: Request, errand: Errand, seat: Seat) -> Call:
         dollars, seconds = errand.meter.allowance()
+        servers = {name: self.server(name) for name in (*self._config.role(request.role).mcp, *request.mcp)}
+        if request.tools:
+            servers["browser"] = Server(command=tuple(request.tools))
         limits = self._config.limits
         minutes = limits.author_minutes if request.role == "author" else limits.critic_minutes
-        request = replace(request, model=choice.model, dollars=dollars if math.isfinite(dollars) else 0)
+        dollars = dollars if math.isfinite(dollars) else 0
+        request = replace(request, model=choice.model, dollars=dollars, servers=servers)
         request = replace(request, sandbox=self._config.sandbox)
         dialect = _DIALECTS[self._config.agent(choice.agent).kind](self.program(choice.agent), request)
-        return Call(dialect, request, errand, (min(minutes * 60, seconds), limits.silence_minutes * 60))
+        return Call(dialect, request, errand, (min(minutes * 60, seconds), limits.silence_minutes * 60), seat)
 
     def absorb(self, choice: Choice, trouble: Trouble | None) -> bool:
         """Deal with trouble that is the provider's and not the work's. True means: call again."""

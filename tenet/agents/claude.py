@@ -1,15 +1,15 @@
 """Claude Code, headless."""
 
 import json
-import re
 import shlex
 import sys
 import uuid
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 from tenet.agents.adapter import Progress, Reply, Request, Session, Trouble, TroubleKind
+from tenet.agents.failures import dead_server, regained
+from tenet.agents.servers import claude_servers
 from tenet.agents.supervisor import Finished
 from tenet.places import shipped
 from tenet.text import shorten
@@ -31,7 +31,6 @@ _ERRORS: dict[str, TroubleKind] = {
 _REASONS: dict[str, TroubleKind] = {"prompt_too_long": "overflow", "budget_exhausted": "share"}
 # Without the last two, a missing tool gives only a warning, and the model may opt out call by call.
 _SANDBOX = {"sandbox": {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}}
-_RESET = re.compile(r"regain access on (\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC")
 
 
 def author_settings(*, sandbox: bool = False) -> str:
@@ -50,33 +49,29 @@ class ClaudeDialect:
         self._until: float | None = None
         self._refused = False
         self._begun = False
-        self._toolless = False
+        self._toolless: list[str] = []
         self.env = _ENV
         self.argv = [*program, "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]
         if request.model:
             self.argv += [f"--model={request.model}"]
         if request.dollars:
             self.argv += [f"--max-budget-usd={self._session.dollars + request.dollars:.4f}"]
+        if request.servers:
+            self.argv += ["--mcp-config", json.dumps({"mcpServers": claude_servers(request.servers)})]
+        self._allowed = [f"mcp__{name}" for name in request.servers]
         self.argv += self._author(request) if request.schema is None else self._critic(request)
 
     def _author(self, request: Request) -> list[str]:
         return [
-            *("--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read"),
-            *(
-                "--tools",
-                "Bash,Read,Edit,Write,Grep,Glob",
-                "--settings",
-                author_settings(sandbox=request.sandbox),
-            ),
+            *("--permission-mode", "acceptEdits", "--allowedTools", ",".join(["Bash,Read", *self._allowed])),
+            *("--tools", "Bash,Read,Edit,Write,Grep,Glob"),
+            *("--settings", author_settings(sandbox=request.sandbox)),
             *("--resume" if request.session else "--session-id", self._session.id),
         ]
 
     def _critic(self, request: Request) -> list[str]:
         # --safe-mode would silently remove the MCP server. With --system-prompt, nothing leaks without it.
-        isolation = ["--safe-mode"]
-        if request.tools:
-            servers = {"mcpServers": {"browser": {"command": request.tools[0], "args": request.tools[1:]}}}
-            isolation = ["--mcp-config", json.dumps(servers), "--allowedTools", "mcp__browser"]
+        isolation = ["--allowedTools", ",".join(self._allowed)] if self._allowed else ["--safe-mode"]
         web = "WebSearch,WebFetch"
         return [
             *isolation,
@@ -95,8 +90,8 @@ class ClaudeDialect:
         if kind[0] == "assistant":
             return self._assistant(event)
         if kind == ("system", "init"):
-            self._toolless = any(s.get("status") == "failed" for s in event.get("mcp_servers", ()))
-            return Progress(hooked=True, hopeless=self._toolless)
+            self._toolless = [s["name"] for s in event.get("mcp_servers", ()) if s.get("status") == "failed"]
+            return Progress(hooked=True, hopeless=bool(self._toolless))
         if kind[0] == "result":
             self._result = event
         elif kind[0] == "rate_limit_event" and event.get("rate_limit_info", {}).get("status") == "rejected":
@@ -132,7 +127,7 @@ class ClaudeDialect:
 
     def _trouble(self, finished: Finished) -> Trouble | None:
         if self._toolless:
-            return Trouble("crash", "could not start its browser tools")
+            return dead_server(self._toolless[0])
         result = self._result
         reason = result.get("terminal_reason")
         # `subtype: success` is also said of API failures.
@@ -142,11 +137,8 @@ class ClaudeDialect:
             return Trouble("access", "its API key or login was refused")
         said = result.get("result") or "; ".join(result.get("errors", ())) or finished.stderr.strip()
         detail = shorten(said, 2000) or finished.outcome
-        if reset := _RESET.search(detail):
-            moment = datetime.fromisoformat(f"{reset[1]}T{reset[2]}").replace(tzinfo=UTC)
-            return Trouble("limit", detail, moment.timestamp())
-        if self._until:
-            return Trouble("limit", detail, self._until)
+        if until := regained(detail) or self._until:
+            return Trouble("limit", detail, until)
         if result.get("api_error_status") in (401, 403, 404) or "unknown option" in finished.stderr:
             return Trouble("access", detail)
         if detail.startswith("Sandbox required but unavailable"):

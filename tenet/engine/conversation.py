@@ -61,7 +61,9 @@ class Conversation:
                 "TENET_SOCKET": str(live.socket_path(run.repo, run.name)),
                 "TENET_CONVERSATION": token,
             }
-            request = Request("author", prompt, workspace, session=memory.session, env=env)
+            request = Request(
+                "author", prompt, workspace, session=memory.session, env=env, mcp=attempts.job.mcp
+            )
             call = self._call = run.panel.agents.start(memory.choice, request, errand)
             try:
                 self._attend(call)
@@ -146,6 +148,7 @@ class Conversation:
         with self._call.process.held():
             attempts.submit()
             self._slot.give()
+            self._call.seat.give()  # Its critics may need the same provider.
             if attempts.review.stage == "submitted":
                 attempts.judge()
             review = attempts.review
@@ -156,6 +159,7 @@ class Conversation:
                 # Longer findings reach the same conversation as a prompt, once it is resumed.
                 if len(findings) <= HOOK_CHARACTERS:
                     self._slot.take(attempts)
+                    self._call.seat.take(attempts.scope)
                     attempts.run.report(
                         attempts.id, "running", f"attempt {review.attempt}, with the findings"
                     )

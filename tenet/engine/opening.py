@@ -180,6 +180,7 @@ def equipped(
     agents = Agents(config, repo.root, lambda text: report("", "waiting", text))
     unfinished = any(job.state == "waiting" for job in plan.jobs.values())
     agents.require(["author", *CRITICS, *settings.critics] if unfinished else [])
+    agents.require_authors(plan.jobs.values())
     panel = Panel(agents, Prompts(settings.templates))
     spends = [branch.record.spend, *(job.spend for job in branch.jobs.values() if job.state == "done")]
     spends += [review.spend for review in held.ledgers.reviews().values()]

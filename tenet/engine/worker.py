@@ -128,7 +128,7 @@ class Worker:
     def _write(self, workspace: Workspace) -> None:
         attempts, agents, ledger = self.attempts, self._run.panel.agents, self.attempts.ledger
         escalation = transitions.escalation(attempts.review, self._run.config.max_attempts)
-        choice = agents.choose("author", attempts.errand, stronger=escalation == 2)
+        choice = agents.choose("author", attempts.errand, stronger=escalation == 2, job=attempts.job)
         memory = self.memory
         if not memory or (memory.choice, memory.escalation, memory.task) != (
             choice,

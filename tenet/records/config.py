@@ -1,5 +1,6 @@
 """`.tenet/config.md`."""
 
+import re
 import shlex
 from typing import Annotated, ClassVar, Literal
 
@@ -7,7 +8,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from tenet.errors import TenetError, suggest
-from tenet.records.document import Record, Value, parse
+from tenet.records.document import Names, Record, Value, parse
 from tenet.records.header import canonical
 
 CONFIG_PATH = ".tenet/config.md"
@@ -15,14 +16,35 @@ CRITICS = ("code-critic", "test-critic", "e2e-critic")
 ROLES = ("default", "interviewer", "designer", "planner", "author", *CRITICS, "final-critic", "router")
 
 Positive = Annotated[float, Meta(gt=0)]
+CommandLine = Annotated[tuple[str, ...], Meta(extra={"split": shlex.split})]
 
 
 class Agent(Value, frozen=True, kw_only=True):
-    kind: Literal["command", "claude"] = "command"
-    command: Annotated[tuple[str, ...], Meta(extra={"split": shlex.split})] = ()
+    kind: Literal["command", "claude", "codex", "opencode", "api"] = "command"
+    command: CommandLine = ()
+    provider: str = ""  # Whose cap in `providers` it counts against.
 
 
-BUILT_IN_AGENTS = {"claude": Agent(kind="claude")}
+BUILT_IN_AGENTS = {
+    "claude": Agent(kind="claude"),
+    "codex": Agent(kind="codex"),
+    "opencode": Agent(kind="opencode"),
+    "api": Agent(kind="api"),
+}
+_PROVIDERS = {"claude": "anthropic", "api": "anthropic", "codex": "openai"}
+
+
+class Provider(Value, frozen=True, kw_only=True):
+    shorthand: ClassVar[str] = "parallel"
+    parallel: Annotated[int, Meta(ge=1, le=1024)]  # Calls at once, in all roles together.
+
+
+class Server(Value, frozen=True, kw_only=True):
+    """An MCP server that speaks over standard input and output."""
+
+    shorthand: ClassVar[str] = "command"
+    command: CommandLine
+    env: Names = ()  # The variables that it needs. Only their names, since this file is committed.
 
 
 class Choice(Value, frozen=True, kw_only=True):
@@ -39,6 +61,7 @@ class Choice(Value, frozen=True, kw_only=True):
 class Role(Choice, frozen=True, kw_only=True):
     fallback: tuple[Choice, ...] = ()  # Tried in order during a limit or an outage.
     stronger: str = ""  # The model for an author's last resort.
+    mcp: Names = ()
 
 
 class JobBudget(Value, frozen=True, kw_only=True):
@@ -99,6 +122,8 @@ class Config(Record, frozen=True, kw_only=True):
     sessions: Sessions = Sessions()
     agents: dict[str, Agent] = {}
     roles: dict[str, Role] = {}
+    providers: dict[str, Provider] = {}
+    mcp: dict[str, Server] = {}
     budget: Budgets = Budgets()
     limits: Limits = Limits()
 
@@ -111,13 +136,25 @@ class Config(Record, frozen=True, kw_only=True):
         usual = default.agent or "claude"
         role = self.roles.get(name, Role())
         if role.agent not in ("", usual):
-            return role
+            return replace(role, mcp=role.mcp or default.mcp)
         return Role(
             agent=usual,
             model=role.model or default.model,
             fallback=role.fallback or default.fallback,
             stronger=role.stronger or default.stronger,
+            mcp=role.mcp or default.mcp,
         )
+
+    def provider(self, choice: Choice) -> str:
+        agent = self.agent(choice.agent)
+        prefix = choice.model.rpartition("/")[0].partition("/")[0] if agent.kind == "opencode" else ""
+        return agent.provider or prefix or _PROVIDERS.get(agent.kind, choice.agent)
+
+    def require_servers(self, names: tuple[str, ...], source: str) -> None:
+        for name in names:
+            if name not in self.mcp:
+                hint = suggest(name, self.mcp) if self.mcp else f"Define it under `mcp` in {CONFIG_PATH}."
+                raise TenetError(f"{source}: there is no MCP server `{name}`.", hint=hint)
 
     def require_agent(self, name: str, source: str) -> None:
         known = [*self.agents, *BUILT_IN_AGENTS]
@@ -136,7 +173,10 @@ def parse_config(data: bytes, source: str = CONFIG_PATH) -> Config:
             raise TenetError(f"{source}: the role `{name}` is set twice.", hint="Keep one of them.")
         for choice in (role, *role.fallback):
             config.require_agent(choice.agent, source)
+        config.require_servers(role.mcp, source)
         roles[name] = role
+    for name, server in config.mcp.items():
+        _check_server(name, server, source)
     for name, agent in config.agents.items():
         if agent.kind == "command" and not agent.command:
             raise TenetError(
@@ -149,3 +189,20 @@ def parse_config(data: bytes, source: str = CONFIG_PATH) -> Config:
                 hint="Use a path relative to the project's root.",
             )
     return replace(config, roles=roles)
+
+
+def _check_server(name: str, server: Server, source: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9]+([-_][A-Za-z0-9]+)*", name) or name in ("tenet", "browser"):
+        raise TenetError(
+            f"{source}: an MCP server cannot be called `{name}`.",
+            hint="Use letters, digits, `-` and `_`. The names `tenet` and `browser` are Tenet's own.",
+        )
+    if not server.command:
+        raise TenetError(
+            f"{source}: the MCP server `{name}` has no command.", hint="Add `command: [program, argument]`."
+        )
+    if not all(variable.isidentifier() for variable in server.env):
+        raise TenetError(
+            f"{source}: `env` of the MCP server `{name}` holds more than names.",
+            hint="List the names of its variables, and keep their values in your environment.",
+        )

@@ -27,6 +27,9 @@ class Job(Record, frozen=True, kw_only=True):
     files: Names = ()  # What it expects to change, for `tenet check`.
     ui: bool = False  # It builds part of the plan's chosen design.
     slice: Annotated[int, Meta(ge=0, le=1000)] = 0  # With none, it waits only for its `needs`.
+    agent: str = ""  # Its author, in place of the role's.
+    model: str = ""
+    mcp: Names = ()  # Servers for its author, beside the role's.
     # Tenet's own fields. In a plan folder they count for nothing.
     origin: Origin = "plan"
     planned: str = ""  # The digest of the plan file that it came from.
@@ -48,7 +51,9 @@ class Job(Record, frozen=True, kw_only=True):
         return digest(self.title, self.kind, self.covers, self.squad, self.body)
 
     def as_planned(self) -> "Job":
-        planned = digest(self.key, self.needs, self.files, self.ui, self.slice)
+        planned = digest(
+            self.key, self.needs, self.files, self.ui, self.slice, self.agent, self.model, self.mcp
+        )
         return replace(self, origin="plan", planned=planned, state="waiting", attempts=0, spend={})
 
 

@@ -1,10 +1,12 @@
-"""A scripted Messages API on loopback, so that the real `claude` binary runs with no key."""
+"""A scripted model on loopback, so that real agents run with no key. It speaks Messages and Responses."""
 
 import contextlib
 import json
 import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support import dialects
 
 DONE = {"text": "Done."}
 
@@ -39,9 +41,12 @@ class Request:
 
     def __init__(self, body):
         self.body = body
-        self.text = "\n".join(_strings([body.get("system"), body["messages"]]))
-        self.tools = [found["name"] for found in body.get("tools", ())]
-        self.turn = sum(message["role"] == "assistant" for message in body["messages"])
+        history = body.get("messages") or body["input"]
+        self.text = "\n".join(_strings([body.get("system"), body.get("instructions"), history]))
+        self.tools = dialects.tool_names(body)
+        self.turn = sum(
+            item.get("role") == "assistant" or item.get("type") in dialects.CALLS for item in history
+        )
         self.role = self.text.partition("# Your role: ")[2].partition("\n")[0] or "author"
         self.job = self.text.partition("Id: `")[2].partition("`")[0]
 
@@ -96,17 +101,19 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         raw = self.rfile.read(int(self.headers["content-length"]))
-        if self.path.partition("?")[0] != "/v1/messages":
+        if self.path.partition("?")[0] not in ("/v1/messages", "/v1/responses"):
             return self._send(200, {"input_tokens": len(raw) // 4})
         request = Request(json.loads(raw))
         self.server.requests.append(request)
         step = (self.server.author if request.role == "author" else self.server.judge)(request)
         if "status" in step:
             return self._send(step["status"], {"type": "error", "error": step["error"]}, step["headers"])
+        step = dialects.translated(step, request.tools)
         message = _message(step, request.body["model"])
         if not request.body.get("stream") and not step.get("drop"):
             return self._send(200, message)
-        events = [f"event: {e['type']}\ndata: {json.dumps(e)}\n\n".encode() for e in _events(message)]
+        told = dialects.responses_events(message) if "input" in request.body else _events(message)
+        events = [f"event: {e['type']}\ndata: {json.dumps(e)}\n\n".encode() for e in told]
         self._head(200, "text/event-stream", sum(map(len, events)))
         self.wfile.write(b"".join(events[:3] if step.get("drop") else events))
         self.close_connection = bool(step.get("drop"))
