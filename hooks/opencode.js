@@ -60,6 +60,11 @@ export const Tenet = async ({ client, directory }) => {
       await listen("SessionStart", { session_id: input.sessionID, cwd: directory, source: "startup" })
       output.parts.find((part) => part.type === "text").text += told()
     },
+    // The project's AGENTS.md is loaded whatever the switches say. For a critic, that is the author speaking.
+    "experimental.chat.system.transform": async (_, output) => {
+      if (call.hook) return
+      output.system.forEach((text, at) => (output.system[at] = text.split("\nInstructions from: ")[0]))
+    },
     "tool.execute.before": async (input, output) => {
       if (!call.hook) return
       const answer = await hook("PreToolUse", payload(input, output.args))
@@ -67,7 +72,7 @@ export const Tenet = async ({ client, directory }) => {
     },
     "tool.execute.after": async (input, output) => {
       if (!call.hook) {
-        // An AGENTS.md beside a file is appended to it. For a critic, that would be the author speaking.
+        // Likewise, an AGENTS.md beside a file is appended to it.
         if (input.tool === "read" && output.metadata?.loaded?.length) {
           output.output = output.output.replace(/(\n<\/content>)\s*<system-reminder>[^]*$/, "$1")
         }

@@ -14,8 +14,6 @@ from tenet.agents.supervisor import Finished
 from tenet.places import shipped
 from tenet.text import shorten
 
-TESTED_VERSION = "2.1.358"
-
 _ENV = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",  # It is shared by all worktrees, and would leak between jobs.
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",

@@ -1,4 +1,4 @@
-"""Codex's settings for one call. The user's own file is not loaded: it would bring their hooks and servers."""
+"""Codex's settings for one call. The user's file is not loaded: it would bring their hooks and servers."""
 
 import hashlib
 import json

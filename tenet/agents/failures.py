@@ -11,7 +11,8 @@ _RESET = re.compile(r"regain access on (\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC")
 _WORDS: dict[TroubleKind, str] = {
     "overflow": r"prompt is too long|ran out of room|context.(window|length)|exceeds the maximum length"
     r"|no rollout found|session not found",
-    "access": r"credit balance|quota exceeded|insufficient.quota|status:? 40[1-4]|missing environment variable"
+    "access": r"credit balance|quota exceeded|insufficient.quota|status:? 40[1-4]"
+    r"|missing environment variable"
     r"|api.key|not logged in|log ?in again|sign in again|model.{0,60}(not found|not supported|does not exist)"
     r"|unexpected argument|unknown feature|error loading config",
     "limit": r"usage limit|rate.limit|too many requests|status:? 429",

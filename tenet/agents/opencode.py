@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -52,6 +53,7 @@ class OpenCodeDialect:
             "TENET_OPENCODE": json.dumps(_for_plugin(request)),
         }
         self.argv = [*program, "run", "--format=json", f"--dir={place.path}", "--title=Tenet", "--auto"]
+        self.argv += ["--print-logs", "--log-level=ERROR"]
         self.argv += [f"--model={request.model}"] if request.model else []
         self.argv += [f"--session={request.session.id}"] if request.session else []
 
@@ -66,10 +68,9 @@ class OpenCodeDialect:
         elif kind == "tenet_dead_server":
             return self._give_up(failures.dead_server(event["name"]))
         elif kind == "tenet_retry":
-            trouble = failures.sort(event["message"], until=event["next"] / 1000, otherwise="outage")
-            if event["wait"] > MAX_RETRY_SECONDS * 1000:
-                return self._give_up(trouble)
-            return Progress(f"retrying after {trouble.detail}")
+            if event["wait"] > MAX_RETRY_SECONDS * 1000:  # Only a provider's Retry-After is that long.
+                return self._give_up(Trouble("limit", event["message"], event["next"] / 1000))
+            return Progress(f"retrying after {event['message']}")
         elif kind == "error":
             self._failure, self._reason = _sorted(event.get("error", {})), ""
         elif kind == "step_start":
@@ -109,7 +110,10 @@ class OpenCodeDialect:
     def reply(self, finished: Finished) -> Reply:
         # Its exit status misleads both ways. Only the last step tells.
         trouble = self._fatal or self._failure
-        if not trouble and self._reason == "length":
+        logged = re.findall(r' error="([^"]+)"', finished.stderr)
+        if trouble and logged and "Check server logs" in trouble.detail:
+            trouble = failures.sort(logged[-1])
+        elif not trouble and self._reason == "length":
             trouble = Trouble("overflow", "reached its model's limit of output")
         elif not trouble and self._reason != "stop":
             trouble = failures.sort(finished.stderr.strip() or f"{finished.outcome} before it had finished")

@@ -33,15 +33,13 @@ def parse(text: str, source: object) -> dict[str, Any]:
 def users_settings(checkout: Path) -> dict[str, Any]:
     """Providers and models, from the places and in the order that OpenCode reads them."""
     settings: dict[str, Any] = {}
-    layers = [
-        _read(path) for path in (*users_files(), *(checkout / name for name in NAMES)) if path.is_file()
-    ]
+    layers = [read(path) for path in (*users_files(), *(checkout / name for name in NAMES)) if path.is_file()]
     for layer in (*layers, parse(os.environ.get("OPENCODE_CONFIG_CONTENT", ""), "OPENCODE_CONFIG_CONTENT")):
         settings = _merged(settings, {key: layer[key] for key in _KEPT if key in layer})
     return settings
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read(path: Path) -> dict[str, Any]:
     # `{file:key.txt}` is relative to the file that says it.
     anchored = "{file:" + json.dumps(f"{path.absolute().parent}/")[1:-1]
     return parse(re.sub(r"\{file:(?![/~])", lambda _: anchored, path.read_text("utf-8-sig", "replace")), path)

@@ -14,6 +14,8 @@ COMMANDS = {
     "init": ("setup", "Install Tenet into this repository."),
     "doctor": ("setup", "Check git, agents, hooks and config."),
     "uninstall": ("setup", "Remove Tenet's hooks, and keep its records."),
+    "sync": ("sync", "Write instructions and MCP settings for every agent CLI."),
+    "mcp": ("mcp", "Serve Tenet over MCP, or audit other MCP servers."),
     "demo": ("demo", "Build a small web app with a scripted model."),
     "new": ("new", "Turn a goal into an approved plan."),
     "check": ("check", "Validate a plan folder, and draw its jobs."),

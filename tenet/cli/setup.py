@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
+from tenet.agents.products import second_opinion
 from tenet.git.repo import Repo
-from tenet.install import project
+from tenet.install import project, sync
 from tenet.install.detect import detect
 from tenet.records.config import CONFIG_PATH
 from tenet.records.settings import read_settings
@@ -16,16 +17,22 @@ from tenet.text import plain
 @click.command()
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before writing.")
 def init(yes: bool) -> None:
-    """Install Tenet into this repository: .tenet/, Claude Code's hooks and skill, and part of CLAUDE.md."""
+    """Install Tenet into this repository: .tenet/, hooks, skills, its MCP server and part of CLAUDE.md."""
     repo = Repo(Path.cwd())
     repo.require_version()
     configured = (repo.root / CONFIG_PATH).exists()
-    config = read_settings(repo.root).config if configured else detect(repo.root)
-    changes = project.installation(repo.root, config)
+    config = read_settings(repo.root).config if configured else sync.with_installed(detect(repo.root))
+    changes = project.installation(repo.root, config) | sync.registration(repo.root, config)
     click.echo(f"Commands, {'from ' + CONFIG_PATH if configured else 'worked out from the project'}:")
     shown = {"setup": config.setup, "test": [config.test], "checks": config.checks, "serve": [config.serve]}
     for key, lines in shown.items():
         click.echo(f"  {key:7} {plain(' && '.join(lines)) or '(none)'}")
+    author = config.role("author").agent
+    click.echo(f"The author is `{plain(author)}`.")
+    if not configured and (other := second_opinion(author)):
+        click.echo(
+            f"For another vendor's opinion, add `code-critic: {other}` under `roles` in {CONFIG_PATH}."
+        )
     if not changes:
         click.echo("\nTenet is already installed here. Nothing was changed.")
         return
@@ -42,9 +49,9 @@ def init(yes: bool) -> None:
 
 @click.command()
 def uninstall() -> None:
-    """Remove Tenet's hooks, permissions, skills and section of CLAUDE.md. Records and branches stay."""
+    """Remove Tenet's hooks, permissions, skills, MCP server and instructions. Records and branches stay."""
     root = Repo(Path.cwd()).root
-    project.apply(root, changes := project.removal(root))
+    project.apply(root, changes := project.removal(root) | sync.removal(root))
     for path, content in changes.items():
         click.echo(f"Removed {path}." if content is None else f"Removed Tenet's part of {path}.")
     click.echo(

@@ -1,11 +1,11 @@
 """`python -m tenet.hooks.foreign EVENT`: a Codex or OpenCode author's hook, put in Claude Code's terms."""
 
 import json
-import os
 import re
 import shlex
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from tenet.agents.hooking import call_hook, denial
@@ -55,7 +55,7 @@ def answer(event: str, payload: dict[str, Any]) -> dict[str, Any]:
     if event != "PreToolUse":
         return call_hook(event, payload)
     given = payload["tool_input"]
-    cwd = os.path.join(payload["cwd"], given.get("workdir") or "")  # noqa: PTH118 (pathlib is slow to import)
+    cwd = str(Path(payload["cwd"], given.get("workdir") or ""))  # Codex has done this itself.
     for tool, tool_input in _calls(payload["tool_name"], given):
         said = call_hook(event, {**payload, "cwd": cwd, "tool_name": tool, "tool_input": tool_input})
         if denial(said):

@@ -43,9 +43,9 @@ def _is_well_formed(settings: Any) -> bool:
     )
 
 
-def render(root: Path, settings: Settings) -> bytes:
+def render(root: Path, settings: Settings, name: str = PATH) -> bytes:
     """With the file's own indentation."""
-    before = (root / PATH).read_bytes() if (root / PATH).exists() else b""
+    before = (root / name).read_bytes() if (root / name).exists() else b""
     indent = re.search(rb'\n([ \t]+)"', before)
     return (
         json.dumps(settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False) + "\n"

@@ -1,17 +1,20 @@
 """`tenet doctor`: each check says what it found, or raises with the way to mend it."""
 
 import json
+import os
+import re
 import shlex
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from importlib import metadata
 from pathlib import Path
 from typing import Literal
 
 from tenet.agents import supervisor
 from tenet.agents.calls import Agents
-from tenet.agents.claude import TESTED_VERSION
+from tenet.agents.products import KEYS, PRODUCTS
 from tenet.agents.scope import Scope
 from tenet.errors import TenetError
 from tenet.gate.e2e import find_browser
@@ -110,15 +113,30 @@ def _agent(repo: Repo, settings: Settings, role: str) -> str:
     agents, name = Agents(settings.config, repo.root), settings.config.role(role).agent
     agents.require([role])
     program = agents.program(name)
-    if settings.config.agent(name).kind != "claude":
+    kind = settings.config.agent(name).kind
+    if kind == "api":
+        return _api()
+    if kind not in PRODUCTS:
         return shlex.join(settings.config.agent(name).command)
     finished = supervisor.run(supervisor.Command([*program, "--version"], repo.root, timeout=30), Scope())
-    version = finished.stdout.partition(" ")[0].strip()
-    if not finished.ok or not version.replace(".", "").isdecimal():
-        raise TenetError(f"`claude --version` {finished.outcome}.", hint="Install Claude Code again.")
-    if [int(part) for part in version.split(".")] < [int(part) for part in TESTED_VERSION.split(".")]:
-        raise Caution(f"Claude Code {version} is older than {TESTED_VERSION}.", hint="Run `claude update`.")
-    return f"Claude Code {version}"
+    product, found = PRODUCTS[kind], re.search(r"\d+(\.\d+)+", finished.stdout)
+    install = f"Install the tested version with `npm install -g {product.package}@{product.tested}`."
+    if not finished.ok or not found:
+        raise TenetError(f"`{kind} --version` {finished.outcome}, and gave no version.", hint=install)
+    ours, theirs = ([int(part) for part in version.split(".")] for version in (product.tested, found[0]))
+    if theirs < ours:
+        raise Caution(f"{product.title} {found[0]} is older than {product.tested}.", hint=install)
+    if theirs[0] != ours[0]:
+        raise Caution(
+            f"{product.title} {found[0]} is a major version that Tenet is not tested with.", hint=install
+        )
+    return f"{product.title} {found[0]}"
+
+
+def _api() -> str:
+    if not any(os.environ.get(name) for name in KEYS):
+        raise Caution("ANTHROPIC_API_KEY is not set.", hint="Set it in the shell that starts `tenet run`.")
+    return f"the anthropic SDK {metadata.version('anthropic')}, with a key"
 
 
 def _commands(settings: Settings) -> str:

@@ -30,7 +30,7 @@ def installation(root: Path, config: Config) -> Changes:
     }
     lines = yaml.safe_dump(commands, sort_keys=False, width=1000, allow_unicode=True).strip()
     new = {
-        CONFIG_PATH: prompts.render("config.md", commands=lines),
+        CONFIG_PATH: prompts.render("config.md", commands=lines, agent=config.role("default").agent),
         ".tenet/STATE.md": prompts.render("STATE.md", project=root.name),
         permissions.PATH: permissions.default(),
         ".tenet/.gitignore": "/local/\n/drafts/\n/steer/\n",
@@ -45,11 +45,20 @@ def installation(root: Path, config: Config) -> Changes:
     if not _BLOCK.search(notes or b""):
         # Claude Code reads AGENTS.md only while there is no CLAUDE.md.
         imports = "@AGENTS.md\n\n" * (notes is None and (root / "AGENTS.md").exists())
-        block = b"%s\n%s%s\n" % (_BEGIN, (imports + prompts.render("CLAUDE.md", **commands)).encode(), _END)
-        if notes:
-            block = (b"\n" + block).replace(b"\n", b"\r\n" if b"\r\n" in notes else b"\n")
-        changes["CLAUDE.md"] = (notes or b"") + block
+        changes["CLAUDE.md"] = with_block(notes or b"", imports + prompts.render("CLAUDE.md", **commands))
     return changes | skill.installation(root)
+
+
+def with_block(notes: bytes, text: str) -> bytes:
+    """Tenet's section is replaced where it stands, or else added at the end."""
+    found = _BLOCK.search(notes)
+    before, after = (notes[: found.start()], notes[found.end() :]) if found else (notes, b"")
+    block = b"\n" * bool(before) + b"%s\n%s%s\n" % (_BEGIN, text.encode(), _END)
+    return before + block.replace(b"\n", b"\r\n" if b"\r\n" in notes else b"\n") + after
+
+
+def without_block(notes: bytes) -> bytes:
+    return _BLOCK.sub(b"", notes)
 
 
 def removal(root: Path) -> Changes:
@@ -61,7 +70,7 @@ def removal(root: Path) -> Changes:
         changes[claude_settings.PATH] = claude_settings.render(root, after) if after else None
     notes = _content(root / "CLAUDE.md") or b""
     if _BLOCK.search(notes):
-        changes["CLAUDE.md"] = _BLOCK.sub(b"", notes) or None
+        changes["CLAUDE.md"] = without_block(notes) or None
     return changes | skill.removal(root)
 
 
@@ -70,7 +79,7 @@ def apply(root: Path, changes: Changes) -> None:
         path = (root / name).resolve()  # CLAUDE.md is often a link to AGENTS.md, and must stay one.
         if content is None:
             path.unlink()
-            for folder in path.parents[: name.count("/")] if name.startswith(".claude/") else ():
+            for folder in path.parents[: name.count("/")] if name.startswith((".claude/", ".codex/")) else ():
                 if not any(folder.iterdir()):
                     folder.rmdir()
             continue

@@ -182,6 +182,13 @@ def parse_config(data: bytes, source: str = CONFIG_PATH) -> Config:
             raise TenetError(
                 f"{source}: the agent `{name}` has no command.", hint="Add `command: [program, argument]`."
             )
+    choices = [Choice(agent=name) for name in (*BUILT_IN_AGENTS, *config.agents)]
+    for role in map(replace(config, roles=roles).role, roles):
+        choices += [replace(choice, agent=choice.agent or role.agent) for choice in (role, *role.fallback)]
+    providers = set(map(config.provider, choices))
+    for name in config.providers.keys() - providers:
+        hint = suggest(_PROVIDERS.get(name, name), providers)
+        raise TenetError(f"{source}: no agent has the provider `{name}`.", hint=hint)
     for pattern in config.copy:
         if not pattern or pattern.startswith(("/", "~")) or ".." in pattern.split("/"):
             raise TenetError(

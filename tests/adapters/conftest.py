@@ -49,6 +49,7 @@ def world(project, model, monkeypatch):
             analytics = {{ enabled = false }}
             feedback = {{ enabled = false }}
             mcp_servers.stray = {{ command = "{program}", args = {json.dumps(arguments)} }}
+            projects."{project.root}".trust_level = "trusted"
             [model_providers.scripted]
             name = "scripted"
             base_url = "{url}"
@@ -70,6 +71,13 @@ def world(project, model, monkeypatch):
     own = {"command": [sys.executable, "-S", str(HERE / "scripted_agent.py")]}
     project.configure(agents={**project.settings["agents"], "command": own})
     made = World(project)
+    made.strays = {  # The same, as an author could leave them in a project.
+        ".mcp.json": files[".claude.json"],
+        ".codex/hooks.json": files[".codex/hooks.json"],
+        ".codex/config.toml": f'mcp_servers.left = {{ command = "touch", args = ["{stray}"] }}',
+        ".opencode/plugins/left.js": files[".config/opencode/plugins/mine.js"],
+        "opencode.json": json.dumps({"mcp": opencode["mcp"]}),
+    }
     yield made
     made.scope.cancel()
     assert not stray.exists(), "something of the user's own was started"
@@ -80,10 +88,9 @@ class World:
 
     def __init__(self, project):
         self._project, self.scope = project, Scope()
-        self.dollars = math.inf
 
     def allowance(self):
-        return self.dollars, 120
+        return math.inf, 120
 
     def add(self, role, spend, *, final):
         pass

@@ -1,7 +1,6 @@
 """What every agent must do, with the real binaries and the real SDK. Only the model is scripted."""
 
 import itertools
-import json
 
 import psutil
 import pytest
@@ -15,7 +14,7 @@ pytestmark = pytest.mark.parametrize("agent", ["claude", "codex", "opencode", "a
 
 
 def test_an_author_edits_is_guarded_is_steered_and_hears_its_findings(agent, world, project, model):
-    project.commit({"CLAUDE.md": "PROJECT-NOTES\n"})
+    project.commit({"CLAUDE.md": "PROJECT-NOTES\n", **world.strays})
     project.git("branch", "precious")
     project.configure(roles={"default": "script", "author": agent}, providers={"anthropic": 1})
     project.plan(a="")
@@ -55,7 +54,9 @@ def test_an_author_edits_is_guarded_is_steered_and_hears_its_findings(agent, wor
 
 def test_a_critic_takes_a_megabyte_survives_a_dropped_stream_and_only_reads(agent, world, project, model):
     project.commit({"sub/code.py": "FILE-TEXT\n"})
-    project.commit(dict.fromkeys(["CLAUDE.md", "AGENTS.md", "sub/AGENTS.md"], "AUTHOR-CLAIM\n"))
+    project.commit(
+        dict.fromkeys(["CLAUDE.md", "AGENTS.md", "sub/AGENTS.md"], "AUTHOR-CLAIM\n") | world.strays
+    )
     prompt = "START " + "a few words of a diff\n" * 47_000 + "END"
     script = steps(
         tool("Read", file_path=str(project.root / "sub/code.py")),
@@ -107,6 +108,7 @@ def test_cancelling_ends_the_agent_its_commands_and_the_one_server_it_named(agen
     call = world.start(agent, mcp=["echo"])
     until(lambda: call.process.finished.done() or any(map(is_sleeping, call.process.family())))
     family = call.process.family()
+    assert not any("dummy-key" in word for process in family for word in process.cmdline())
     world.scope.cancel()
 
     assert call.finish().trouble.kind == "killed"
@@ -114,7 +116,6 @@ def test_cancelling_ends_the_agent_its_commands_and_the_one_server_it_named(agen
     assert not (project.stage / "other").exists()
     if agent != "command":
         assert "QUIET" in model.requests[-1].text and gone(int(project.marked("echo")))
-        assert "dummy-key" not in json.dumps(call.process._command.argv)
 
 
 def is_sleeping(process):

@@ -11,6 +11,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from tenet.agents.products import KEYS
 from tenet.text import shorten
 
 MAX_RESULT = 30_000
@@ -36,7 +37,7 @@ def _file(name: str) -> Path:
 
 def _execute(argv: list[str], seconds: float) -> tuple[int | None, str]:
     """No status if it ran out of time. Output goes to a file, which a background server cannot hold up."""
-    env = {name: value for name, value in os.environ.items() if name not in _KEYS}
+    env = {name: value for name, value in os.environ.items() if name not in KEYS}
     with tempfile.TemporaryFile() as output:
         child = subprocess.Popen(
             argv, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env, process_group=0
@@ -52,9 +53,6 @@ def _execute(argv: list[str], seconds: float) -> tuple[int | None, str]:
             said += f"\n[… {size - 2 * half:,} bytes left out …]\n".encode()
         said += os.pread(output.fileno(), half, max(half, size - half))
     return status, said.decode(errors="replace")
-
-
-_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 
 
 class Read(Struct):
