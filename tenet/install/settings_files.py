@@ -1,6 +1,7 @@
 """Reading and rewriting the CLIs' settings files, which are mostly the user's."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -34,5 +35,6 @@ def table(parent: dict[str, Any], key: str, source: object) -> dict[str, Any]:
 
 def render(root: Path, name: str, settings: dict[str, Any]) -> bytes:
     if name.endswith(".toml"):
-        return tomlkit.dumps(settings).encode()
+        # A removed table leaves behind the blank line that stood before it.
+        return re.sub(r"(\r?\n)\s*\Z", r"\1", tomlkit.dumps(settings)).encode()
     return claude_settings.render(root, settings, name)
