@@ -42,7 +42,7 @@ class ApiDialect:
             str(files.conversations(request.workspace) / f"{self._id}.json") if author else "",
             request.session is not None,
         )
-        self.env: dict[str, str] = {}
+        self.env = {"TENET_HOOK": "1"}  # When the project is Tenet itself, the loop is not the worktree's.
         self.argv = [*program, "-P", "-m", "tenet.agents.api.loop", msgspec.json.encode(order).decode()]
 
     def read(self, line: str) -> Progress:

@@ -37,7 +37,7 @@ def _file(name: str) -> Path:
 
 def _execute(argv: list[str], seconds: float) -> tuple[int | None, str]:
     """No status if it ran out of time. Output goes to a file, which a background server cannot hold up."""
-    env = {name: value for name, value in os.environ.items() if name not in KEYS}
+    env = {name: value for name, value in os.environ.items() if name not in (*KEYS, "TENET_HOOK")}
     with tempfile.TemporaryFile() as output:
         child = subprocess.Popen(
             argv, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env, process_group=0
