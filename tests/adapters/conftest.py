@@ -69,7 +69,7 @@ def world(project, model, monkeypatch):
     for name, value in {**project.env, **offline, "npm_config_offline": "true"}.items():
         monkeypatch.setenv(name, value)
     own = {"command": [sys.executable, "-S", str(HERE / "scripted_agent.py")]}
-    project.configure(agents={**project.settings["agents"], "command": own})
+    project.configure(agents={**project.settings["agents"], "command": own}, final_reviews=0)
     made = World(project)
     made.strays = {  # The same, as an author could leave them in a project.
         ".mcp.json": files[".claude.json"],

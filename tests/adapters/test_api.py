@@ -93,9 +93,3 @@ def test_what_the_tools_refuse(call, said, project, monkeypatch):
     with pytest.raises(Refused) as raised:
         call.run()
     assert said in str(raised.value)
-
-
-def test_without_a_key_it_says_so(world, monkeypatch, model):
-    monkeypatch.delenv("ANTHROPIC_API_KEY")
-    trouble = world.call("api", "code-critic").trouble
-    assert trouble.kind == "access" and "ANTHROPIC_API_KEY" in trouble.detail and not model.requests

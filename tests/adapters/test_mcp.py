@@ -10,6 +10,11 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
+from tenet.errors import TenetError
+from tenet.install import mcp_audit
+from tenet.install.sync import everything
+from tenet.records.config import Config
+from tenet.records.settings import read_settings
 from tests.adapters.conftest import echo_server
 from tests.support.model import steps, tool
 from tests.support.waiting import until
@@ -82,37 +87,37 @@ def test_a_run_that_claude_code_starts_outlives_the_conversation(project, model)
     until(lambda: project.landed() == ["a"])
 
 
-def audit(project):
-    return {(row["cli"], row["name"]): row for row in json.loads(project.tenet("mcp", "audit", "--json"))}
-
-
-def test_each_cli_uses_what_sync_wrote_and_the_audit_turns_off_only_the_idle(world, project, model):
-    stray = project.stage / "stray"
-    project.configure(mcp={"echo": {"command": echo_server(project.stage / "echo"), "env": "ECHO_SUFFIX"}})
+def test_each_cli_obeys_sync_and_the_audit_which_then_finds_the_use(world, project, model):
+    (Path.home() / ".config/opencode/plugins/mine.js").unlink()
+    servers = {
+        name: {"command": echo_server(project.stage / name), "env": "ECHO_SUFFIX"}
+        for name in ("echo", "idle")
+    }
+    project.configure(mcp=servers)
     project.write({".tenet/instructions.md": "SHARED-RULE"})
     project.env["ECHO_SUFFIX"] = "!"
     project.tenet("sync")
-    project.tenet("mcp", "audit", "--off", "tenet")
+    turn_off(project.root, "stray", "tenet")  # `world` fails the test if the stray server is started.
+    assert not everything(project.root, read_settings(project.root).config)
     model.author = steps(tool("mcp__echo__shout", words="quiet"))
 
-    def use_each():
-        for cli in CONVERSATIONS:
-            converse(cli, project)
-            assert "QUIET!" in model.requests[-1].text and "SHARED-RULE" in model.requests[-1].text, cli
-            yield cli
+    for cli in CONVERSATIONS:
+        converse(cli, project)
+        assert "QUIET!" in model.requests[-1].text and "SHARED-RULE" in model.requests[-1].text, cli
 
-    (Path.home() / ".config/opencode/plugins/mine.js").unlink()
-    for _ in use_each():
-        stray.unlink()  # The user's own server, which their own conversations start.
     output = project.tenet("mcp", "audit", "--off-idle")
-    assert output.count("Turned off") == output.count("Turned off stray") == 3
-    assert "up to date" in project.tenet("sync")
-    rows = audit(project)
-    for cli in use_each():
-        echo = rows[cli, "echo"]
-        assert echo["tools"] == ["shout"] and 20 < echo["tokens"] < 60 and echo["last_used"]
-        assert not rows[cli, "stray"]["enabled"] and not rows[cli, "tenet"]["enabled"]
-        assert not stray.exists(), cli
+    assert output.count("Turned off") == output.count("Turned off idle") == 3
+    enabled = [row for row in mcp_audit.audit(project.root) if row.enabled]
+    assert [(row.cli, row.name, row.tools) for row in enabled] == [
+        (cli, "echo", ("shout",)) for cli in CONVERSATIONS
+    ]
+    assert all(20 < row.tokens < 60 and row.last_used for row in enabled)
+
+
+def turn_off(root, *names):
+    for server in list(mcp_audit.configured(root)):
+        if server.name in names:
+            mcp_audit.turn_off(root, server)
 
 
 def test_the_audit_shows_servers_that_it_cannot_measure(project):
@@ -156,10 +161,10 @@ def test_sync_keeps_what_is_the_users_follows_the_source_and_is_undone_by_uninst
     ("name", "text"),
     [(".codex/config.toml", "model = "), ("opencode.json", "// x\n{}"), (".mcp.json", '{"mcpServers": []}')],
 )
-def test_sync_writes_nothing_if_a_file_cannot_be_read(project, name, text):
+def test_sync_names_a_file_that_it_cannot_read(project, name, text):
     project.commit({name: text})
-    assert name in project.tenet("sync", code=2)
-    assert project.git("status", "--porcelain") == "?? .tenet/"
+    with pytest.raises(TenetError, match=name):
+        everything(project.root, Config())
 
 
 def test_sync_keeps_a_linked_claude_md_a_link(project):

@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from tenet.agents.adapter import Trouble
 from tenet.errors import TenetError
 from tenet.records.config import Choice, parse_config
 from tenet.records.settings import read_settings
@@ -55,23 +56,23 @@ def test_a_run_is_killed_on_claude_code_and_finishes_on_codex(world, project, mo
     assert project.file("a.txt") == "claude\ncodex" and project.states() == {"a": ("done", 1)}
 
 
-@pytest.mark.parametrize(
-    ("agent", "spoiler", "said"),
-    [
-        ("codex", "--disable hooks", "would work unguarded"),
-        ("opencode", "--pure", "did not load Tenet's plugin"),
-    ],
-)
-def test_an_author_without_its_hooks_stops_the_run(agent, spoiler, said, world, project, model):
-    spoiled = {"kind": agent, "command": ["sh", "-c", f'exec {agent} "$@" {spoiler}', agent]}
+def spoil(project, agent, flags):
+    spoiled = {"kind": agent, "command": ["sh", "-c", f'exec {agent} "$@" {flags}', agent]}
     project.configure(
-        agents={**project.settings["agents"], "spoiled": spoiled},
-        roles={"default": "script", "author": "spoiled"},
+        agents={**project.settings["agents"], agent: spoiled}, roles={"default": "script", "author": agent}
     )
-    project.plan(a="")
 
-    assert said in project.run(code=1)
-    assert project.landed() == [] and "bash" not in model.requests[0].tools
+
+def test_codex_without_its_hooks_stops_the_run(world, project):
+    spoil(project, "codex", "--disable hooks")
+    project.plan(a="")
+    assert "would work unguarded" in project.run(code=1) and project.landed() == []
+
+
+def test_opencode_without_its_plugin_has_no_tools(world, project, model):
+    spoil(project, "opencode", "--pure")
+    assert world.call("opencode").trouble == Trouble("access", "it did not load Tenet's plugin")
+    assert model.requests[0].tools == []
 
 
 def test_a_job_names_its_own_agent_model_and_servers(project):
@@ -99,7 +100,8 @@ def test_a_job_names_its_own_agent_model_and_servers(project):
 
 
 def test_a_cap_holds_across_roles_and_an_author_awaiting_its_verdict_does_not_count(world, project, model):
-    roles = {"default": "script", "author": "claude", "code-critic": "api"}
+    roles = {"default": "script", "author": "claude", "code-critic": "command"}
+    project.settings["agents"]["command"]["provider"] = "anthropic"
     project.configure(roles=roles, providers={"anthropic": 1})
     project.plan(a="", b="")
     alone, overlaps = threading.Lock(), []
