@@ -14,7 +14,6 @@ from typing import Any
 import msgspec
 
 from tenet.agents import opencode_settings
-from tenet.agents.api.remote import connect
 from tenet.agents.codex_settings import codex_home
 from tenet.install import mcp_history, project
 from tenet.install.settings_files import load, render, table
@@ -83,6 +82,8 @@ def _expanded(text: object) -> str:
 
 
 def _measure(root: Path, server: Configured, last_used: float | None) -> Row:
+    from tenet.agents.api.remote import connect
+
     row = partial(Row, server.cli, server.name, server.file, server.enabled, last_used)
     if not server.enabled:
         return row()

@@ -95,7 +95,11 @@ class World:
     def add(self, role, spend, *, final):
         pass
 
-    def start(self, agent, role="author", prompt="Do it.", **fields):
+    def start_with(self, agent, flags):
+        altered = {"kind": agent, "command": ["sh", "-c", f'exec {agent} "$@" {flags}', agent]}
+        self._project.configure(agents={**self._project.settings["agents"], agent: altered})
+
+    def call(self, agent, role="author", prompt="Do it.", **fields):
         root = self._project.root
         place = Workspace(root, 0, self.scope, {"TENET_CHECKOUT": str(root), "TENET_WORKTREE": str(root)})
         if role != "author":
@@ -103,7 +107,4 @@ class World:
             prompt += f"\n# Your role: {role}\n"
         errand = Errand(self.scope, self, root, log=lambda _, text: print(text[:1000]))
         agents = Agents(read_settings(root).config, root)
-        return agents.start(Choice(agent=agent), Request(role, prompt, place, **fields), errand)
-
-    def call(self, *given, **fields):
-        return self.start(*given, **fields).finish()
+        return agents.start(Choice(agent=agent), Request(role, prompt, place, **fields), errand).finish()

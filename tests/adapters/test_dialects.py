@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from tenet.agents import schemas
-from tenet.agents.adapter import Request, Session
+from tenet.agents.adapter import Request, Session, Trouble
 from tenet.agents.codex import CodexDialect, reset_time
 from tenet.agents.opencode import OpenCodeDialect
 from tenet.agents.scope import Scope
@@ -98,6 +98,12 @@ def test_opencode_is_judged_by_its_last_step_and_not_its_exit_status(replay, eve
     logged = 'level=ERROR error="ProviderModelNotFoundError: Model not found: a/b."' * (kind == "access")
     reply = replay(OpenCodeDialect, {"type": "tenet_ready"}, *events, code=code, stderr=logged, dollars=1)
     assert (reply.trouble and reply.trouble.kind) == kind
+
+
+def test_opencode_is_not_believed_unless_its_plugin_has_spoken(replay):
+    assert replay(OpenCodeDialect, *step("stop")).trouble == Trouble(
+        "access", "it did not load Tenet's plugin"
+    )
 
 
 def test_nulls_are_dropped_from_an_answer_but_a_doubled_key_is_left_to_be_refused():

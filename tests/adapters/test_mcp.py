@@ -21,7 +21,8 @@ from tests.support.waiting import until
 
 CONVERSATIONS = {
     "claude": "claude -p --allowedTools=mcp__tenet,mcp__echo",
-    "codex": "codex exec -c mcp_servers.echo.default_tools_approval_mode=approve -c mcp_servers.echo.required=true -",
+    "codex": "codex exec -c mcp_servers.echo.required=true"
+    " -c mcp_servers.echo.default_tools_approval_mode=approve -",
     "opencode": "opencode run --title=mine --pure --dir=.",
 }
 
@@ -97,7 +98,7 @@ def test_each_cli_obeys_sync_and_the_audit_which_then_finds_the_use(world, proje
     project.write({".tenet/instructions.md": "SHARED-RULE"})
     project.env["ECHO_SUFFIX"] = "!"
     project.tenet("sync")
-    turn_off(project.root, "stray", "tenet")  # `world` fails the test if the stray server is started.
+    turn_off(project.root, "stray", "tenet")  # `world` fails if the stray server is started.
     assert not everything(project.root, read_settings(project.root).config)
     model.author = steps(tool("mcp__echo__shout", words="quiet"))
 

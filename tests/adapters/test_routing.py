@@ -6,7 +6,6 @@ import threading
 
 import pytest
 
-from tenet.agents.adapter import Trouble
 from tenet.errors import TenetError
 from tenet.records.config import Choice, parse_config
 from tenet.records.settings import read_settings
@@ -56,23 +55,11 @@ def test_a_run_is_killed_on_claude_code_and_finishes_on_codex(world, project, mo
     assert project.file("a.txt") == "claude\ncodex" and project.states() == {"a": ("done", 1)}
 
 
-def spoil(project, agent, flags):
-    spoiled = {"kind": agent, "command": ["sh", "-c", f'exec {agent} "$@" {flags}', agent]}
-    project.configure(
-        agents={**project.settings["agents"], agent: spoiled}, roles={"default": "script", "author": agent}
-    )
-
-
 def test_codex_without_its_hooks_stops_the_run(world, project):
-    spoil(project, "codex", "--disable hooks")
+    world.start_with("codex", "--disable hooks")
+    project.configure(roles={"default": "script", "author": "codex"})
     project.plan(a="")
     assert "would work unguarded" in project.run(code=1) and project.landed() == []
-
-
-def test_opencode_without_its_plugin_has_no_tools(world, project, model):
-    spoil(project, "opencode", "--pure")
-    assert world.call("opencode").trouble == Trouble("access", "it did not load Tenet's plugin")
-    assert model.requests[0].tools == []
 
 
 def test_a_job_names_its_own_agent_model_and_servers(project):
@@ -80,6 +67,7 @@ def test_a_job_names_its_own_agent_model_and_servers(project):
     project.configure(
         agents={"script": script, "other": {"command": ["env", "WHO=other", *script["command"]]}},
         roles={"default": {"agent": "script", "model": "usual"}, "code-critic": {"mcp": "docs"}},
+        final_reviews=0,
         mcp={"docs": "true --docs", "db": {"command": "true", "env": "DB_URL"}},
     )
     project.plan(a={}, b={"model": "small", "mcp": "db"}, c={"agent": "othre"})
