@@ -130,7 +130,7 @@ def test_the_audit_shows_servers_that_it_cannot_measure(project):
 
 THEIRS = {
     "CLAUDE.md": "# Mine\r\nKeep this.\r\n",
-    ".mcp.json": '{\n    "mcpServers": {\n        "db": {\n            "command": "mine"\n        }\n    }\n}\n',
+    ".mcp.json": json.dumps({"mcpServers": {"db": {"command": "mine"}}}, indent=4) + "\n",
     ".codex/config.toml": '# My comment.\nmodel = "m"\n\n[mcp_servers.own]\ncommand = "mine"  # Why.\n',
     "opencode.jsonc": '// Mine.\n{"model": "a/b"}',
 }
