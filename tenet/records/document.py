@@ -72,7 +72,7 @@ def read(kind: type[R], path: Path) -> R:
 
 def parse(kind: type[R], data: bytes, source: str) -> R:
     """`source` names the file in errors."""
-    given, body = _split(decode(data, source), source)
+    given, body = split(decode(data, source), source)
     for key in [key for key in given if header.canonical(key) == "format"]:
         _require_known_format(given.pop(key), source)
     try:
@@ -84,7 +84,7 @@ def parse(kind: type[R], data: bytes, source: str) -> R:
         raise TenetError(f"{source}: {place}{problem.rstrip('.')}.", hint="Correct that value.") from None
 
 
-def _split(text: str, source: str) -> tuple[dict[str, Any], str]:
+def split(text: str, source: str) -> tuple[dict[str, Any], str]:
     content = text.lstrip()
     if not _FRONTMATTER.detect(content):
         return {}, text.strip("\n").rstrip()

@@ -1,0 +1,1 @@
+"""Context, knowledge, squads, skills and workers."""
