@@ -33,7 +33,7 @@ def serve() -> None:
 @click.argument("name")
 def execute(name: str) -> None:
     """Become the server NAME of .tenet/config.md. `tenet sync` registers servers this way."""
-    from tenet.agents.calls import Agents
+    from tenet.agents.routing import Agents
     from tenet.records.config import CONFIG_PATH
     from tenet.records.settings import read_settings
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tenet.agents import supervisor
-from tenet.agents.calls import Agents
 from tenet.agents.keeper import MARK
+from tenet.agents.routing import Agents
 from tenet.agents.scope import Scope
 from tenet.engine import graph, live, naming, notes, store
 from tenet.engine.bootstrap import starting_checks

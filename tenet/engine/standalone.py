@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from tenet.agents.calls import Agents, Errand, NoAnswer
+from tenet.agents.calls import Errand, NoAnswer
+from tenet.agents.routing import Agents
 from tenet.agents.scope import Scope
 from tenet.engine.budget import Account, OverBudget, Purse
 from tenet.engine.logs import ignored_folder

@@ -8,7 +8,8 @@ import msgspec
 from msgspec.structs import replace
 
 from tenet.agents.adapter import Request
-from tenet.agents.calls import Agents, Errand
+from tenet.agents.calls import Errand
+from tenet.agents.routing import Agents
 from tenet.agents.workspace import Workspace
 from tenet.prompts import Prompts
 from tenet.records.verdict import Finding, Opinion, Verdict, blocker

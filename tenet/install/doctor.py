@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Literal
 
 from tenet.agents import supervisor
-from tenet.agents.calls import Agents
 from tenet.agents.products import KEYS, PRODUCTS
+from tenet.agents.routing import Agents
 from tenet.agents.scope import Scope
 from tenet.errors import TenetError
 from tenet.gate.e2e import find_browser

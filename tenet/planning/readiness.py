@@ -8,7 +8,7 @@ from pathlib import Path
 import dotenv
 
 from tenet.agents import supervisor
-from tenet.agents.calls import Agents
+from tenet.agents.routing import Agents
 from tenet.agents.scope import Scope
 from tenet.errors import TenetError
 from tenet.gate.checks import require_means

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from tenet.agents.adapter import Request
-from tenet.agents.calls import Agents, Errand, NoAnswer
+from tenet.agents.calls import Errand, NoAnswer
+from tenet.agents.routing import Agents
 from tenet.agents.scope import Scope
 from tenet.engine.bootstrap import is_empty
 from tenet.engine.budget import Account, Purse

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from tenet.agents.adapter import Request
-from tenet.agents.calls import Agents, Errand
+from tenet.agents.calls import Errand
+from tenet.agents.routing import Agents
 from tenet.agents.scope import Scope
 from tenet.agents.workspace import Workspace
 from tenet.gate.verdicts import schema
