@@ -106,7 +106,7 @@ def _find(
         raise TenetError(f"{source} is empty.", hint="Describe what to build in it, or give a goal instead.")
     if max(len(goal), len(brief)) > MAX_BRIEF:
         raise TenetError(f"The goal or brief is over {MAX_BRIEF:,} characters long.", hint="Shorten it.")
-    goal, brief = (redactor.text(plain(text)) for text in (goal, brief))
+    goal, brief = (redactor.instructions.text(plain(text)) for text in (goal, brief))
     prose = brief.split("\n---", 1)[-1].strip() or brief if brief.startswith("---") else brief
     goal = " ".join(goal.split()) or one_line(prose.lstrip("# ").partition("\n")[0] or prose)
     name = drafts.choose_name(repo.root, goal, brief, name, store.branches(repo, "tenet"))

@@ -144,9 +144,9 @@ class RunBranch:
         files = dict(update.files)
         for name in update.removed:
             files[f"jobs/{jobs.pop(name).id}.md"] = None
-        for job in map(redactor.record, update.jobs):
+        for job in map(redactor.instructions.record, update.jobs):
             jobs[job.id], files[f"jobs/{job.id}.md"] = job, document.render(job)
-        for steer in map(redactor.record, update.steers):
+        for steer in map(redactor.instructions.record, update.steers):
             receipts = (
                 *steers.get(steer.id, steer).receipts,
                 *(r for r in update.receipts if r.steer == steer.id),
@@ -169,7 +169,7 @@ class RunBranch:
             return state
         trailers = [f"Tenet-Job: {update.lands}"] if update.lands else []
         trailers.append(f"Tenet-Seal: {_seal(tree, parents)}")
-        parts = (_subject(redactor.text(update.subject)), update.body, "\n".join(trailers))
+        parts = (_subject(redactor.instructions.text(update.subject)), update.body, "\n".join(trailers))
         commit = self.repo.commit(tree, parents, "\n\n".join(filter(None, parts)), sign=True)
         return StoredRun(self.name, commit, record, jobs, steers)
 

@@ -79,7 +79,7 @@ class Schedule:
     def offer(self, job: str) -> None:
         """Queue a job, if it waits for no other."""
         if job in self._graph and not self._graph.in_degree(job):
-            heapq.heappush(self._ready, (-self.rank[job], -self._graph.out_degree(job), job))
+            heapq.heappush(self._ready, (-self.rank[job], -len(self._graph.succ[job]), job))
 
     def take(self) -> str | None:
         return heapq.heappop(self._ready)[2] if self._ready else None

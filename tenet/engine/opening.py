@@ -124,6 +124,18 @@ def _new_run(repo: Repo, name: str, folder: str) -> store.StoredRun:
     return store.StoredRun(name, head, record, earlier.jobs if earlier else {}, {})
 
 
+def _fit_to_commit(redactor: Redactor, plan: Plan, path: str) -> bytes:
+    data, source = plan.files[path], f"{plan.folder}/{path}"
+    if not path.endswith(".md"):
+        return images.small(redactor.file(data))
+    if path.startswith("scenarios/") and (found := redactor.credentials(data)):
+        raise TenetError(
+            f"{source} holds a credential ({', '.join(found.values())}), and scenarios are committed.",
+            hint="Have the scenario use a made-up account, which `serve` or a first `run` step creates.",
+        )
+    return redactor.text(document.decode(data, source)).encode()
+
+
 def _updated(repo: Repo, held: Held, typed: Plan | None, report: Report) -> tuple[Plan, Update | None]:
     """The plan as it will stand, and the commit that makes it so."""
     stored = store.read_stored_plan(repo, held.stored) if held.stored.jobs else None
@@ -145,13 +157,8 @@ def _updated(repo: Repo, held: Held, typed: Plan | None, report: Report) -> tupl
     removed = [
         n for n, j in jobs.items() if j.origin == "plan" and j.state == "waiting" and n not in typed.jobs
     ]
-    redact = held.ledgers.redactor.text
-    files = {
-        path: redact(document.decode(data, f"{typed.folder}/{path}")).encode()
-        if path.endswith(".md")
-        else images.small(held.ledgers.redactor.file(data))
-        for path, data in typed.files.items()
-    }
+    redactor = held.ledgers.redactor.instructions
+    files = {path: _fit_to_commit(redactor, typed, path) for path in typed.files}
     plan = assemble(files, {name: job for name, job in jobs.items() if name not in removed}, typed.folder)
     dropped = dict.fromkeys(set(stored.files if stored else ()) - set(files))
     if stored and held.branch.exists and not (changed or removed or files != stored.files):

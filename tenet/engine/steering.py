@@ -87,7 +87,7 @@ class Steering:
         saved = document.parse(SteerFile, document.read_bytes(self.inbox.folder / file), source)
         if saved == SteerFile() or not self._is_ours(saved, stamp, source):
             return
-        saved = self._redactor.record(self._checked(saved, source))
+        saved = self._redactor.instructions.record(self._checked(saved, source))
         present = self.inbox.stamps()
         renamed = (s for s in self.steers.values() if s.key == saved.key and s.file not in present)
         known = self.steers.get(steer_id(file)) or next(
@@ -149,7 +149,7 @@ class Steering:
         """Unless it was edited meanwhile, in which case the planner is asked again."""
         with self._lock:
             if (current := self.steers[steer.id]).key == steer.key:
-                self.put(self._redactor.record(replace(current, planner=planner)))
+                self.put(replace(current, planner=self._redactor.text(planner)))
 
     def lift(self) -> None:
         for steer in self.in_force():

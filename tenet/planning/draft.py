@@ -88,7 +88,7 @@ class Draft:
 
     def clean(self, text: str) -> str:
         """Fit to commit."""
-        return self._redactor.text(plain(text))
+        return self._redactor.instructions.text(plain(text))
 
     def write(self, files: Mapping[str, str | bytes]) -> None:
         for name, content in files.items():

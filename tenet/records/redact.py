@@ -1,7 +1,11 @@
 """Records are pushed with the code, so secrets and this machine's paths are taken out on the way in."""
 
+import copy
+import os
 import re
+import tempfile
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -39,6 +43,9 @@ _OPENINGS = b"sk- k_live_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox AKIA A
 _MADE_UP = re.compile(rb"(?i)[\w-]*(?:example|fake|dummy|(\w)\1{7})")
 WITHHELD = rb"\[credential withheld by Tenet: ([^\]\n]+)\]"
 _CUT = re.compile(r"…|\n\[… [\d,]+ characters left out …\]\n")
+_RANDOM = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}", re.I)
+# Folders such as /usr are the same on every machine, and say nothing of this one.
+_ABSOLUTE = re.compile(r"(?<![\w.:/~}\]-])(?!/(?:usr|s?bin|etc|dev|lib\w*|proc|sys)/)(?:/[\w.+@-]+){3,}")
 _URL_PASSWORD = re.compile(r"://[^/:@\s]+:([^/@\s]+)@")
 # Fields that Tenet computes or matches on. A short secret that happened to occur in one would corrupt it.
 _STRUCTURE = re.compile(
@@ -66,7 +73,7 @@ class Redactor:
                 for name, text in pairs.items():
                     found = [text or "", *_URL_PASSWORD.findall(text or "")]
                     passwords.update(found[1:])
-                    named = bool(_SECRET_NAME.search(name))
+                    named = bool(_CREDENTIAL_NAME.match(name))
                     values.update({v: name for v in found if _distinctive(v) or (named and len(v) >= 6)})
         self._values = sorted(values.items(), key=lambda pair: -len(pair[0]))
         # A `.env` also holds settings, such as a host name, which code may well repeat.
@@ -76,6 +83,15 @@ class Redactor:
             if _distinctive(value) and (value in passwords or _CREDENTIAL_NAME.match(name))
         ]
         self._folders = [(re.compile(rf"(?<![\w.])(?:{p})(?![\w-])"), short) for p, short in folders.items()]
+        self._any_path = True
+
+    @cached_property
+    def instructions(self) -> "Redactor":
+        """For plans and steers. They may name the product's title, host or routes, and must still work."""
+        lenient = copy.copy(self)
+        lenient._values = [pair for pair in self._values if pair in self._secrets or _RANDOM.search(pair[0])]
+        lenient._any_path = False
+        return lenient
 
     def text(self, text: str) -> str:
         for value, name in self._values:
@@ -84,6 +100,8 @@ class Redactor:
             text = self._without_stumps(text)
         for pattern, short in self._folders:
             text = pattern.sub(short, text)
+        if self._any_path:
+            text = _ABSOLUTE.sub(_relative, text)
         return _CREDENTIAL.sub("[redacted]", text).encode(errors="replace").decode().replace("\0", "")
 
     def _without_stumps(self, text: str) -> str:
@@ -129,6 +147,13 @@ class Redactor:
         return [self._walk(item) for item in value] if isinstance(value, list | tuple) else value
 
 
+def _relative(found: re.Match[str]) -> str:
+    """Only a path on this machine, which a route such as /app/orders/7 is not."""
+    parts = found[0].split("/")
+    here = found[0].startswith(f"{tempfile.gettempdir()}/") or os.path.isdir("/".join(parts[:3]))  # noqa: PTH112
+    return "/".join(["...", *parts[-2:]]) if here else found[0]
+
+
 def withhold(content: bytes, credentials: Mapping[bytes, str]) -> bytes:
     for value, name in credentials.items():
         content = content.replace(value, b"[credential withheld by Tenet: %s]" % name.encode())
@@ -148,4 +173,4 @@ def notification_urls(environ: Mapping[str, str]) -> list[str]:
 
 def _distinctive(value: str) -> bool:
     """Not a value such as `true`, `8080` or `development`, which ordinary text is full of."""
-    return len(value) >= 8 and not (value.isalpha() and len(value) < 14)
+    return len(value) >= 8 and not ((value.isalpha() or value.isdigit()) and len(value) < 14)

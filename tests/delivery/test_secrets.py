@@ -148,3 +148,32 @@ def test_a_large_image_is_made_small_in_its_own_format(kind):
     assert len(small) <= images.MAX_BYTES < large.tell()
     assert (opened.format, round(opened.width / opened.height, 1)) == (kind, 1.7)
     assert images.small(b"<html>" * 50_000) == b"<html>" * 50_000
+
+
+def test_a_plan_may_name_a_setting_that_an_agent_may_not_echo(project):
+    project.write({".env": 'APP_NAME="Tea Shop Two"\nSALT=9f8e7d6c5b4a39281706\nMAX_TOKENS=20000000\n'})
+    project.plan(
+        spec="It is called Tea Shop Two.",
+        a={"body": "Title it Tea Shop Two, salted by 9f8e7d6c5b4a39281706."},
+    )
+    project.script(
+        "author", "echo a > a.txt; echo Tea Shop Two 20000000 $STAGE/bin/tool /app/orders/7 > $TENET_OUTBOX"
+    )
+
+    project.run()
+
+    [prompt] = project.prompts("author", "a")
+    assert (
+        "It is called Tea Shop Two." in prompt
+        and "Title it Tea Shop Two, salted by [redacted SALT]." in prompt
+    )
+    journal = project.file(".tenet/runs/plan/journal/a.md")
+    assert "[redacted APP_NAME] 20000000 .../bin/tool /app/orders/7" in journal
+
+
+def test_a_scenario_that_holds_a_credential_is_refused(project):
+    project.write({".env": "ADMIN_PASSWORD=planted-admin-1\n"})
+    project.plan(a="")
+    project.write({"plan/scenarios/login.md": "---\njobs: a\nsteps:\n  - run: echo planted-admin-1\n---\n"})
+
+    assert "scenarios/login.md holds a credential (ADMIN_PASSWORD)" in project.run(code=2)

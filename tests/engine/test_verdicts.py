@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tenet.agents.command import _answer
+from tenet.agents.command import json_in
 from tenet.gate import diff
 from tenet.gate.verdicts import read_verdict, to_opinion
 from tests.support.project import PASS, document
@@ -237,9 +237,9 @@ def test_a_final_review_that_is_never_satisfied_ends_and_says_so(project):
 def test_reading_a_verdict(output, passes):
     if passes is None:
         with pytest.raises(ValueError):
-            read_verdict(_answer(output))
+            read_verdict(json_in(output))
     else:
-        assert to_opinion("critic", read_verdict(_answer(output))).passed is passes
+        assert to_opinion("critic", read_verdict(json_in(output))).passed is passes
 
 
 def test_a_blocker_survives_a_flood_of_advisories():
