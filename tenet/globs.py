@@ -20,7 +20,12 @@ def matches(path: str, patterns: Sequence[str]) -> bool:
     return bool(patterns) and _compiled(tuple(patterns)).match_file(path)
 
 
+def named_paths(text: str) -> list[str]:
+    """The words of some prose that look like paths, in order."""
+    words = re.findall(r"[\w.-]+[./][\w./-]*", text[:100_000])
+    return list(dict.fromkeys(word.rstrip(".") for word in words))
+
+
 def mentioned(text: str, patterns: Sequence[str]) -> bool:
     """Whether prose names a matching path."""
-    words = re.findall(r"[\w.-]+[./][\w./-]*", text[:100_000]) if patterns else []
-    return any(matches(word.rstrip("."), patterns) for word in set(words))
+    return bool(patterns) and any(matches(word, patterns) for word in named_paths(text))

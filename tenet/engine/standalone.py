@@ -23,6 +23,7 @@ from tenet.records.config import CONFIG_PATH, CRITICS, Config
 from tenet.records.job import Job, Kind
 from tenet.records.settings import FOLDERS, Settings, checkout_files, parse_settings
 from tenet.records.spend import Spend, total
+from tenet.records.squad import SQUADS
 from tenet.records.verdict import Finding, Opinion
 
 _USUAL_BASES = ("origin/HEAD", "main", "master", "trunk", "develop", "origin/main", "origin/master")
@@ -56,9 +57,8 @@ def find_base(repo: Repo, named: str | None) -> tuple[str, str]:
 def settings_for(repo: Repo, base: str, detect: Callable[[], Config]) -> Settings:
     """The base's, so that a branch cannot loosen its own review. Failing that, the checkout's."""
     tree = repo.objects.commit(base).tree
-    files = {
-        p: data for folder in (CONFIG_PATH, *FOLDERS) for p, data in repo.objects.files(tree, folder).items()
-    }
+    folders = (CONFIG_PATH, SQUADS, *FOLDERS)
+    files = {path: data for folder in folders for path, data in repo.objects.files(tree, folder).items()}
     if CONFIG_PATH not in files:
         files = checkout_files(repo.root)
     if CONFIG_PATH in files:

@@ -1,6 +1,5 @@
 """The policy in `.tenet/permissions.md`, and its copy in Claude Code's settings."""
 
-import re
 from pathlib import Path
 
 from tenet.errors import TenetError
@@ -8,14 +7,12 @@ from tenet.install.claude_settings import PATH as SETTINGS_PATH
 from tenet.install.claude_settings import Settings
 from tenet.places import shipped
 from tenet.records import document
-from tenet.text import one_line
+from tenet.records.permissions import Permissions
 
 PATH = ".tenet/permissions.md"
 KINDS = ("allow", "ask", "deny")
 # What Tenet added is noted beside it, so that any clone can take it back. Claude Code ignores the key.
 ADDED = "tenetAdded"
-
-_RULE = re.compile(r"mcp__[\w*-]+|[A-Z]\w*(\(.+\))?")
 
 
 class Policy(document.Record, frozen=True, kw_only=True):
@@ -31,17 +28,7 @@ def default() -> str:
 def read(root: Path) -> Policy:
     data = document.read_bytes(root / PATH) if (root / PATH).exists() else default().encode()
     policy = document.parse(Policy, data, PATH)
-    for rule in (*policy.allow, *policy.ask, *policy.deny):
-        if not _RULE.fullmatch(rule):
-            raise TenetError(
-                f"{PATH}: `{one_line(rule)}` is not a permission rule.",
-                hint="Write a tool's name, capital and all, as in `WebFetch` or `Bash(npm test *)`.",
-            )
-        if rule.startswith("Write("):
-            raise TenetError(
-                f"{PATH}: Claude Code would ignore `{one_line(rule)}`.",
-                hint="Use `Edit(...)`, which covers every tool that writes.",
-            )
+    Permissions(allow=policy.allow, ask=policy.ask, deny=policy.deny).check(PATH)
     return policy
 
 

@@ -1,7 +1,7 @@
 """Everything in `.tenet/` that shapes a run. It is read once, and never from a job's worktree."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from tenet.records.config import CONFIG_PATH, ROLES, Config, Role, parse_config
 from tenet.records.document import Names, Record
 from tenet.records.job import require_id
 from tenet.records.scenario import Scenario, parse_scenario
+from tenet.records.squad import Squad, charters, parse_squads
 
 FOLDERS = (".tenet/critics", ".tenet/scenarios", ".tenet/templates")
 
@@ -31,13 +32,14 @@ class Settings:
     critics: Mapping[str, CustomCritic]  # By role name.
     scenarios: Mapping[str, Scenario]
     templates: Mapping[str, str]
+    squads: Mapping[str, Squad] = field(default_factory=dict)
 
 
 def checkout_files(root: Path) -> dict[str, bytes]:
     paths = [root / CONFIG_PATH, *(path for folder in FOLDERS for path in sorted((root / folder).rglob("*")))]
     return {
         path.relative_to(root).as_posix(): document.read_bytes(path)
-        for path in paths
+        for path in (*paths, *charters(root))
         if path.is_file() and not document.is_editor_litter(path.name)
     }
 
@@ -65,7 +67,8 @@ def parse_settings(files: Mapping[str, bytes]) -> Settings:
                 raise TenetError(f"{source}: there already is a {role}.", hint="Rename the file.")
             critics[role] = _custom_critic(data, source, config)
     roles = {role: Role(agent=critic.agent, model=critic.model) for role, critic in critics.items()}
-    return Settings(replace(config, roles={**config.roles, **roles}), critics, scenarios, templates)
+    config = replace(config, roles={**config.roles, **roles})
+    return Settings(config, critics, scenarios, templates, parse_squads(files, config))
 
 
 def _custom_critic(data: bytes, source: str, config: Config) -> CustomCritic:

@@ -1,0 +1,68 @@
+"""`STATE.md` as it stands now: the file, together with the outcomes that have yet to be folded into it."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from tenet.errors import TenetError
+from tenet.guard.paths import git_home
+from tenet.memory.state_page import MAX_LINE, Line, Page
+from tenet.text import digest, one_line, timestamp
+
+
+def path_of(squad: str = "") -> str:
+    return f".tenet/squads/{squad}/STATE.md" if squad else ".tenet/STATE.md"
+
+
+def _private(root: Path) -> Path:
+    return Path(git_home(str(root)), "tenet", "outcomes")
+
+
+def record(root: Path, key: str, text: str, *, squad: str = "", level: int = 1) -> None:
+    """Note an outcome from outside a run, for the project and, if named, a squad.
+
+    It replaces the last one with this `key`, such as `worker/backup`. Agents see it at once, and no file
+    of the checkout changes. It is committed later, so `text` must already be redacted.
+    """
+    from tenet.records.document import render
+    from tenet.records.outcome import Outcome
+
+    outcome = Outcome(key=key, at=timestamp(), squad=squad, level=level, body=one_line(text, MAX_LINE))
+    (folder := _private(root)).mkdir(parents=True, exist_ok=True)
+    draft = folder / f".{os.urandom(8).hex()}"
+    draft.write_bytes(render(outcome))
+    draft.replace(folder / f"{digest(key)}.md")
+
+
+def pending(root: Path) -> dict[Path, Line]:
+    """By file: those of merged runs, however they were merged, and those from `record`."""
+    paths = [*root.glob(".tenet/runs/*/outcomes/*.md"), *_private(root).glob("*.md")]
+    return {path: line for path in paths if (line := read_outcome(path))}
+
+
+def read_outcome(path: Path) -> Line | None:
+    from tenet.records import document
+    from tenet.records.outcome import Outcome
+
+    with contextlib.suppress(TenetError):  # It was folded a moment ago, or is not one of Tenet's.
+        found = document.read(Outcome, path)
+        return Line(found.at, found.key, f"{found.at[:10]} {found.body}", found.squad, found.level)
+    return None
+
+
+def of_squad(lines: Iterable[Line], squad: str) -> list[Line]:
+    """The project's page takes every line."""
+    return [line for line in lines if not squad or line.squad.casefold() == squad.casefold()]
+
+
+def read(root: Path, squad: str = "") -> str:
+    try:
+        data = (root / path_of(squad)).read_bytes()
+    except OSError:
+        return ""
+    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", "replace")
+
+
+def page(root: Path, squad: str, lines: Iterable[Line]) -> Page:
+    return Page(read(root, squad)).add(of_squad(lines, squad))

@@ -1,0 +1,28 @@
+"""Claude Code permission rules, of the project or of one squad."""
+
+import re
+
+from tenet.errors import TenetError
+from tenet.records.document import Value
+from tenet.text import one_line
+
+_RULE = re.compile(r"mcp__[\w*-]+|[A-Z]\w*(\(.+\))?")
+
+
+class Permissions(Value, frozen=True, kw_only=True):
+    allow: tuple[str, ...] = ()
+    ask: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+
+    def check(self, source: str) -> None:
+        for rule in (*self.allow, *self.ask, *self.deny):
+            if not _RULE.fullmatch(rule):
+                raise TenetError(
+                    f"{source}: `{one_line(rule)}` is not a permission rule.",
+                    hint="Write a tool's name, capital and all, as in `WebFetch` or `Bash(npm test *)`.",
+                )
+            if rule.startswith("Write("):
+                raise TenetError(
+                    f"{source}: Claude Code would ignore `{one_line(rule)}`.",
+                    hint="Use `Edit(...)`, which covers every tool that writes.",
+                )
