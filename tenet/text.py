@@ -50,3 +50,14 @@ def digest(*parts: object) -> str:
 
 def timestamp(seconds: float | None = None) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def slug(text: str, limit: int = 32) -> str:
+    """A name for a file or a branch."""
+    import unicodedata
+
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", text[:1000]).lower())
+    joined = "-".join(word for word in words if word not in ("a", "an", "the"))
+    joined = joined.encode()[: limit + 1].decode(errors="ignore")
+    whole = joined.rpartition("-")[0] if len(joined) > limit and "-" in joined else joined
+    return whole.strip("-") or "plan"

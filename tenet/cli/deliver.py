@@ -12,10 +12,10 @@ from tenet.delivery.base import catch_up, contains
 from tenet.delivery.github import GitHub
 from tenet.engine import live, looking, store
 from tenet.engine.branch import require_sealed
-from tenet.engine.logs import ignored_folder
-from tenet.engine.opening import make_redactor
 from tenet.engine.status import RunStatus
 from tenet.errors import RunStopped, TenetError
+from tenet.files import ignored_folder
+from tenet.gate.credentials import make_redactor
 from tenet.git.repo import Repo
 from tenet.records.config import CONFIG_PATH, Config
 from tenet.records.settings import read_settings

@@ -11,8 +11,8 @@ import msgspec
 from tenet.agents.supervisor import keepers
 from tenet.cli.intervene import users_repo
 from tenet.engine import store
-from tenet.engine.logs import ignored_folder
 from tenet.errors import RunStopped, TenetError
+from tenet.files import ignored_folder
 from tenet.git.repo import Repo
 from tenet.planning import draft as drafts
 from tenet.planning.draft import DRAFTS, MAX_BRIEF, Depth, Draft, Progress
@@ -53,7 +53,7 @@ def new(
     if as_json and start:
         raise click.UsageError("--json prints one object, so it cannot go with --run.")
     keepers.start()
-    from tenet.engine.opening import make_redactor
+    from tenet.gate.credentials import make_redactor
     from tenet.planning import phases, readiness, studio
 
     repo = users_repo()

@@ -55,8 +55,8 @@ def execute(
 ) -> int:
     keepers.start()  # It loads on another core while we import.
     from tenet.delivery.notify import Notifier
-    from tenet.engine.opening import make_redactor
     from tenet.engine.service import Options, Service
+    from tenet.gate.credentials import make_redactor
     from tenet.git.repo import Repo
     from tenet.planning.draft import require_approved
     from tenet.planning.readiness import require_declared

@@ -10,6 +10,7 @@ from tenet.engine.desk import Desk
 from tenet.engine.ledger import Ledgers
 from tenet.errors import TenetError
 from tenet.gate.bench import Bench, is_occupied
+from tenet.gate.credentials import make_redactor
 from tenet.git import worktree
 from tenet.git.repo import Repo
 from tenet.records.config import Config
@@ -69,7 +70,7 @@ def _merged_into(repo: Repo, run: store.StoredRun) -> str | None:
 def _remains(repo: Repo, config: Config, name: str, dry: bool) -> Iterator[Outcome]:
     """Of a run whose branch has gone."""
     with live.locked(repo, name, os.getpid()):
-        ledgers = Ledgers(repo, name, opening.make_redactor(repo, config.copy))
+        ledgers = Ledgers(repo, name, make_redactor(repo, config.copy))
         yield from _worktrees(repo, config, ledgers, repo.head(), set(), dry)
         yield from _job_branches(repo, name)
 

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from tenet.engine.logs import ignored_folder
 from tenet.engine.watching import watching
+from tenet.files import ignored_folder
 from tenet.records.document import is_editor_litter, render
 from tenet.records.steer import INBOX, SteerFile
 from tenet.text import digest

@@ -5,18 +5,11 @@ import threading
 import time
 from pathlib import Path
 
+from tenet.files import ignored_folder
 from tenet.text import plain, shorten
 
 MAX_BYTES = 5 << 20  # Then the file becomes NAME.log.1, in place of the one before.
 MAX_ENTRY = 70_000
-
-
-def ignored_folder(path: Path) -> Path:
-    """A folder that git ignores whatever branch is checked out."""
-    path.mkdir(parents=True, exist_ok=True)
-    if not (path / ".gitignore").exists():
-        (path / ".gitignore").write_text("*\n")
-    return path
 
 
 class Logs:

@@ -3,10 +3,8 @@
 import contextlib
 import dataclasses
 import os
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from tenet.agents import supervisor
 from tenet.agents.keeper import MARK
@@ -25,10 +23,10 @@ from tenet.engine.tidying import clear_away
 from tenet.errors import RunStopped, TenetError
 from tenet.gate.bench import Bench, is_occupied
 from tenet.gate.checks import Checks
+from tenet.gate.credentials import make_redactor
 from tenet.gate.gate import Gate
 from tenet.gate.verdicts import Panel
 from tenet.git.repo import Repo
-from tenet.places import state_home
 from tenet.prompts import Prompts
 from tenet.records import document, images
 from tenet.records.config import CRITICS
@@ -49,20 +47,6 @@ class Held:
     ledgers: Ledgers
     steering: Steering
     stored: store.StoredRun
-
-
-def make_redactor(repo: Repo, copied: tuple[str, ...]) -> Redactor:
-    root = re.escape(str(repo.root))
-    folders = {
-        rf"{re.escape(str(state_home()))}/worktrees/[\w-]+/[\w.+-]+": ".",
-        rf"{root}/\.tenet/local": "$TENET_CHECKOUT/.tenet/local",
-        root: ".",
-    }
-    if len(Path.home().parts) > 1:
-        folders[re.escape(str(Path.home()))] = "~"
-    patterns = (*copied, ".env", ".env.local", ".env.*.local", ".env.production")
-    files = [path for pattern in patterns for path in repo.root.glob(pattern) if path.is_file()]
-    return Redactor(os.environ, files, folders)
 
 
 @contextlib.contextmanager

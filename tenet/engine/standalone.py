@@ -10,11 +10,11 @@ from tenet.agents.calls import Errand, NoAnswer
 from tenet.agents.routing import Agents
 from tenet.agents.scope import Scope
 from tenet.engine.budget import Account, OverBudget, Purse
-from tenet.engine.logs import ignored_folder
-from tenet.engine.opening import make_redactor
 from tenet.errors import RunStopped, TenetError
+from tenet.files import ignored_folder
 from tenet.gate.bench import Bench
 from tenet.gate.change import Change
+from tenet.gate.credentials import make_redactor
 from tenet.gate.gate import Gate
 from tenet.gate.verdicts import Panel
 from tenet.git.repo import Repo

@@ -1,14 +1,31 @@
 """Credentials that a change adds. They are withheld from checkpoints, which get pushed, and block the job."""
 
+import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from tenet.git.changes import FileChange
 from tenet.git.objects import Entry
 from tenet.git.repo import Repo
+from tenet.places import state_home
 from tenet.records.redact import WITHHELD, Redactor, withhold
 from tenet.records.verdict import Finding, blocker
+
+
+def make_redactor(repo: Repo, copied: tuple[str, ...]) -> Redactor:
+    root = re.escape(str(repo.root))
+    folders = {
+        rf"{re.escape(str(state_home()))}/worktrees/[\w-]+/[\w.+-]+": ".",
+        rf"{root}/\.tenet/local": "$TENET_CHECKOUT/.tenet/local",
+        root: ".",
+    }
+    if len(Path.home().parts) > 1:
+        folders[re.escape(str(Path.home()))] = "~"
+    patterns = (*copied, ".env", ".env.local", ".env.*.local", ".env.production")
+    files = [path for pattern in patterns for path in repo.root.glob(pattern) if path.is_file()]
+    return Redactor(os.environ, files, folders)
 
 
 def _added(repo: Repo, redactor: Redactor, base: str, content: bytes) -> dict[bytes, str]:

@@ -2,8 +2,6 @@
 
 import contextlib
 import os
-import re
-import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Literal
@@ -13,20 +11,20 @@ import msgspec
 from msgspec.structs import replace
 
 from tenet.errors import TenetError, suggest
+from tenet.files import save_file
 from tenet.records import document
 from tenet.records.document import Value
 from tenet.records.job import require_id
 from tenet.records.plan import Plan
 from tenet.records.redact import Redactor
 from tenet.records.spend import Spend
-from tenet.text import digest, one_line, plain
+from tenet.text import digest, one_line, plain, slug
 
 DRAFTS = ".tenet/drafts"
 PRIVATE = ".planning"
 MAX_BRIEF = 200_000
 
 Depth = Literal["quick", "standard", "full"]
-_ARTICLES = {"a", "an", "the"}
 
 
 class Turn(Value, frozen=True, kw_only=True):
@@ -51,13 +49,6 @@ class Progress(Value, frozen=True, kw_only=True):
     answered: tuple[str, ...] = ()  # The ids of questions.
     approved: str = ""  # A version.
     spend: Spend = Spend()
-
-
-def save_file(path: Path, data: bytes) -> None:
-    """Whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    (half := path.with_name(f".{path.name}.tmp")).write_bytes(data)
-    half.replace(path)
 
 
 def read_progress(folder: Path) -> Progress | None:
@@ -106,18 +97,6 @@ class Draft:
 
 def markdown_in(folder: Path) -> list[Path]:
     return [path for path in sorted(folder.glob("*.md")) if not document.is_editor_litter(path.name)]
-
-
-def slug(text: str, limit: int = 32) -> str:
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", text[:1000]).lower())
-    joined = (
-        "-".join(word for word in words if word not in _ARTICLES)
-        .encode()[: limit + 1]
-        .decode(errors="ignore")
-    )
-    return (joined.rpartition("-")[0] if len(joined) > limit and "-" in joined else joined).strip(
-        "-"
-    ) or "plan"
 
 
 def drafts(root: Path) -> dict[str, Progress]:

@@ -2,9 +2,9 @@
 
 import re
 
-from tenet.planning.draft import save_file, slug
+from tenet.files import save_file
 from tenet.planning.studio import Answer, Studio, Task, Unanswered, refuse
-from tenet.text import digest, one_line, timestamp
+from tenet.text import digest, one_line, slug, timestamp
 
 KNOWLEDGE = ".tenet/knowledge"
 

@@ -16,10 +16,11 @@ from tenet.engine.bootstrap import is_empty
 from tenet.engine.budget import Account, Purse
 from tenet.engine.logs import Logs
 from tenet.errors import RunStopped, TenetError
+from tenet.files import save_file
 from tenet.gate.bench import Bench
 from tenet.gate.verdicts import schema
 from tenet.git.repo import Repo
-from tenet.planning.draft import markdown_in, save_file
+from tenet.planning.draft import markdown_in
 from tenet.planning.user import User
 from tenet.prompts import Prompts
 from tenet.records import document, header

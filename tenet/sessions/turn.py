@@ -184,7 +184,7 @@ def _listed(names: Iterable[str]) -> str:
 
 
 def _message(session: Session, settings: Settings, work: Work) -> str:
-    from tenet.engine.opening import make_redactor
+    from tenet.gate.credentials import make_redactor
 
     request = make_redactor(session.repo, settings.config.copy).text(session.state.subject).partition("\n")[0]
     telling = len(request.split()) > 2 and not request.startswith("<")  # Not "yes", or a task's notice.
