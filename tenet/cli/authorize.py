@@ -11,6 +11,15 @@ from tenet.guard.authorisations import Authorisations, confirmation
 from tenet.sessions.trail import Trail
 
 
+def started_by_agent(root: str) -> bool:
+    """The guard denies agents the user's own commands, but not inside a program that it does not read."""
+    if os.environ.get("TENET_ROLE") or os.environ.get("TENET_WORKER"):
+        return True
+    known = {request.action.asker for request in Authorisations(root).all()}
+    inside = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+    return bool(inside) and inside in known | {trail.id for trail in Trail.all(root)}
+
+
 @click.command()
 @click.argument("code", required=False)
 def authorize(code: str | None) -> None:
@@ -23,10 +32,7 @@ def authorize(code: str | None) -> None:
             click.echo(f"{request.code}  {request.action.shown}{state}\n        {request.action.loss}")
         click.echo(f"The journal is {book.journal}." if requests else "Nothing waits for authorisation.")
         return
-    # The guard denies this command, but cannot see it inside a program that it does not read.
-    inside = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
-    known = {request.action.asker for request in book.all()} | {trail.id for trail in Trail.all(root)}
-    if os.environ.get("TENET_ROLE") or (inside and inside in known):
+    if started_by_agent(root):
         raise TenetError(
             "Only the user can authorise, and this command was started by an agent.",
             hint="Type `authorize CODE` as a message in the conversation, or use a terminal of your own.",

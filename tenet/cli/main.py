@@ -32,6 +32,7 @@ COMMANDS = {
     "authorize": ("authorize", "Allow one action that the guard denied."),
     "merge": ("merge", "Merge a conversation's work into your branch."),
     "cancel": ("intervene", "Drop a job for good."),
+    "worker": ("worker", "Run scripts by hand, on events or on a schedule."),
     "report": ("deliver", "Write a run's report, as one HTML file."),
     "pr": ("deliver", "Push a run, and open or update its pull request."),
     "land": ("deliver", "Merge a run into your branch."),

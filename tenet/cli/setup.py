@@ -50,7 +50,12 @@ def init(yes: bool) -> None:
 @click.command()
 def uninstall() -> None:
     """Remove Tenet's hooks, permissions, skills, MCP server and instructions. Records and branches stay."""
+    from tenet.memory import installation, triggers
+
     root = Repo(Path.cwd()).root
+    for name in triggers.installed(str(root)):
+        installation.uninstall(root, name)
+        click.echo(f"Uninstalled the worker {name}.")
     project.apply(root, changes := project.removal(root) | sync.removal(root))
     for path, content in changes.items():
         click.echo(f"Removed {path}." if content is None else f"Removed Tenet's part of {path}.")

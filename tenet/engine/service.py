@@ -17,6 +17,7 @@ from tenet.engine.status import RunStatus, resting_state, run_status
 from tenet.engine.tidying import clear_away
 from tenet.errors import RunStopped, TenetError
 from tenet.git.repo import Repo
+from tenet.memory import triggers
 from tenet.records.plan import Plan
 from tenet.records.run import JournalEntry
 from tenet.records.settings import Settings
@@ -50,6 +51,11 @@ class Service:
         if job:
             self._logs.write("", job, f"{word} {detail}".strip())
         self._show(job, word, detail)
+        if word == "done" and (runner := self.runner):
+            self._announce("job-landed", runner.run, job=job)
+
+    def _announce(self, event: str, run: Run, **facts: str) -> None:
+        triggers.announce(str(self._repo.root), event, {"run": run.name, "commit": run.branch.tip, **facts})
 
     def serve(
         self, settings: Settings, plan: Plan | None, options: Options, on_ready: Callable[[], object]
@@ -73,15 +79,21 @@ class Service:
                 run.steering.lift()
             runner = self.runner = Runner(run, halt, waits_for_answers=options.waits_for_answers)
             on_ready()
+            began_at = run.branch.tip
             runner.loop()
             self.runner = None
             try:
                 if not halt.scope.cancelled and _status(run).state == "finished":
                     notes.propose_updates(run, halt.scope)
-                return _wind_up(run), halt.error
+                status = _wind_up(run)
             except (TenetError, OSError) as error:
                 halt(error)
-                return _status(run), halt.error
+                status = _status(run)
+            if status.state != "finished" or status.final_review == "failed":
+                self._announce("run-stopped", run)
+            elif run.branch.tip != began_at:
+                self._announce("run-finished", run)
+            return status, halt.error
 
     def _answer(self, request: dict[str, Any]) -> object:
         verb, runner = request.get("verb"), self.runner

@@ -3,6 +3,7 @@
 import os
 
 from tenet.hooks.answers import Answer, context
+from tenet.memory import triggers
 from tenet.sessions.trail import Trail
 
 TYPE_CHECKING = False
@@ -10,6 +11,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_CONTEXT = 9000
+_WORKER_EVENTS = {
+    "SessionStart": "session-start",
+    "UserPromptSubmit": "user-prompt-submit",
+    "PostToolUse": "post-tool-use",
+    "Stop": "stop",
+}
 
 
 def handle(event: str, payload: "dict[str, Any]") -> Answer:
@@ -21,6 +28,8 @@ def handle(event: str, payload: "dict[str, Any]") -> Answer:
     trail = Trail.of(root, str(payload.get("session_id") or ""))
     if event == "PreToolUse":
         return _before_tool(payload, root, trail)
+    if event in _WORKER_EVENTS:
+        triggers.announce(root, _WORKER_EVENTS[event], {"hook": payload})
     if event == "SessionStart":
         return _session_start(root)
     if event == "UserPromptSubmit":

@@ -20,6 +20,7 @@ from tenet.errors import TenetError
 from tenet.gate.e2e import find_browser
 from tenet.git.repo import Repo
 from tenet.install import claude_settings, permissions
+from tenet.memory import worker_status
 from tenet.planning.readiness import missing_programs
 from tenet.prompts import Prompts
 from tenet.records.config import CONFIG_PATH, CRITICS
@@ -55,6 +56,7 @@ def diagnose(folder: Path) -> Iterator[Diagnosis]:
         yield _try(f"agent {agent}", partial(_agent, repo, settings, role))
     yield _try("commands", lambda: _commands(settings))
     yield _try("browser", lambda: _browser(settings))
+    yield _try("workers", lambda: _workers(repo.root))
 
 
 def _try(subject: str, check: Callable[[], str]) -> Diagnosis:
@@ -64,6 +66,13 @@ def _try(subject: str, check: Callable[[], str]) -> Diagnosis:
         return Diagnosis(
             subject, "warning" if isinstance(error, Caution) else "error", str(error), error.hint
         )
+
+
+def _workers(root: Path) -> str:
+    found = worker_status.survey(root)
+    if ailing := [status.name for status in found if status.problem or status.last == "failed"]:
+        raise Caution(f"These failed, or cannot start: {', '.join(ailing)}.", hint="See `tenet worker list`.")
+    return ", ".join(status.name for status in found) or "none"
 
 
 def _git(repo: Repo) -> str:

@@ -52,6 +52,14 @@ def check_verb(world: World, verb: str) -> None:
 def tenet(call: Call) -> str:
     verb = "hook" if call.name == "tenet-hook" else "".join(options(call.args, "-C").operands[:1])
     check_verb(call.shell.world, verb)
+    action = "".join(options(call.args, "-C").operands[1:2])
+    if verb == "worker" and (action == "install" or UNKNOWN in action):
+        raise Stop(
+            "worker-install",
+            "A script would run unattended, as the user, without their say.",
+            "Ask the user to read it and run `tenet worker install NAME` in a terminal of their own.",
+            authorisable=False,
+        )
     if verb in ("land", "pr") and any(arg.startswith("--confirm") for arg in call.args):
         raise self_authorisation("an agent would confirm deleted files or CI changes in the user's name")
     return UNKNOWN
