@@ -72,6 +72,8 @@ def approve(studio: Studio) -> Plan | None:
             studio.screen.edit(str(draft.folder / "spec.md"))
         elif word in ("later", "no", "n", "quit", "q"):
             raise Waiting(question)
+        else:
+            studio.screen.say("warning", "That was not understood, so nothing is approved or changed.")
     user.refuse_stray(f"plan-{current}")
     return plan
 

@@ -32,6 +32,7 @@ class Turn(Value, frozen=True, kw_only=True):
     question: str
     answer: str
     assumed: bool = False  # `--yes` took the recommendation; the user did not.
+    offered: tuple[str, ...] = ()  # With the user's own words, which may be "ok" or "B, but cheaper".
 
 
 class Progress(Value, frozen=True, kw_only=True):

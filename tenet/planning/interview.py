@@ -131,8 +131,12 @@ def _ask(studio: Studio, bar: Bar, gaps: list[str], judgement: Judgement) -> Non
         user.took(question, enough=True)
         return
     picked = question.option(typed) if typed else 0
-    answer = typed if typed and picked is None else question.options[picked or 0]
-    turn = Turn(topic=asked.topic, question=question.text, answer=answer, assumed=typed is None)
+    answer, offered = (
+        (typed, question.options) if typed and picked is None else (question.options[picked or 0], ())
+    )
+    turn = Turn(
+        topic=asked.topic, question=question.text, answer=answer, assumed=typed is None, offered=offered
+    )
     user.took(question, turns=(*turns, turn))
     if typed is None:
         studio.screen.say("assumed", f"{question.text} {answer}")

@@ -1,6 +1,7 @@
 """The person being asked: in a terminal, through `--answer`, or not at all with `--yes`."""
 
 import contextlib
+import re
 import string
 from dataclasses import dataclass
 from typing import Protocol
@@ -26,7 +27,7 @@ class Question(msgspec.Struct, frozen=True, kw_only=True):
         """The option that a letter, or its own words, picks."""
         word = typed.strip().casefold()
         for index, (letter, option) in enumerate(zip(string.ascii_lowercase, self.options, strict=False)):
-            if word.rstrip(".)") == letter or word == option.casefold():
+            if re.fullmatch(rf"((option|mockup) +)?\(?{letter}[.)!]*", word) or word == option.casefold():
                 return index
         return None
 

@@ -13,10 +13,10 @@ def test_each_answer_is_taken_once_and_only_the_version_shown_is_approved(projec
     first = planning.step()["question"]
     assert (first["id"], first["recommended"]) == ("q1", "Stop at the cart, with no payment")
     assert "goal: What is sold?" in planning.prompt("question")
-    assert planning.step("q1", "B")["question"]["id"] == "q2"
-    assert planning.step("q1", "B")["question"]["id"] == "q2"
+    for _ in range(2):
+        assert planning.step("q1", "B, in euros")["question"]["id"] == "q2"
     shown = planning.step("q2", "/done")["question"]["id"]
-    assert "Pay by card" in planning.prompt("spec")
+    assert re.search(r"(?s)B: Pay by card.*wrote:\s+B, in euros", planning.prompt("spec"))
     assert "topics not settled: data" in planning.text("interview.md")
     assert "has not been approved" in project.run(shop.NAME, code=2)
 
@@ -141,7 +141,7 @@ def test_bad_mockups_go_back_and_a_change_is_redrawn(planning):
     assert "A, but in blue" in planning.prompt("mockups", 4) and "#14532d" in planning.prompt("mockups", 4)
     page = planning.text("visuals/index.html")
     assert re.findall(r'<img src="mockups/(\w)\.png', page) == list("dabc") and "<b>Blue" not in page
-    planning.step("mockups-2", "d")
+    planning.step("mockups-2", "Mockup D.")
     assert "#1e3a8a" in planning.prompt("spec") and "A, but in blue" in planning.text("visuals/design.md")
 
 
