@@ -7,11 +7,21 @@ imports nothing that the interpreter has not already loaded.
 from tenet.guard import fast
 from tenet.guard.denial import Denial
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tenet.guard.world import Made
+
 __all__ = ["Denial", "judge"]
 
 
 def judge(
-    tool: str, tool_input: dict[str, object], cwd: str, project: str, *, author_of: str | None = None
+    tool: str,
+    tool_input: dict[str, object],
+    cwd: str,
+    project: str,
+    *,
+    author_of: str | None = None,
+    made: "Made" = None,
 ) -> Denial | None:
     """None lets the call through. A fault in the guard itself is a denial.
 
@@ -22,7 +32,7 @@ def judge(
             return None
         from tenet.guard import full
 
-        return full.judge(tool, tool_input, cwd, project, author_of)
+        return full.judge(tool, tool_input, cwd, project, author_of, made)
     except Exception as error:
         return Denial(
             "guard-error",

@@ -188,6 +188,8 @@ def _is_disposable(world: World, path: str) -> bool:
         return any(within(path, f"{world.home}/{cache}") for cache in caches) or (
             known and "/lib/" not in path
         )
+    if world.made and world.made(world.show(path)) and not (paths.is_secret(path) or world.tracked(path)):
+        return True
     output = world.rules.output_root(path[len(world.root) + 1 :])
     if output is None:
         return False

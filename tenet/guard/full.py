@@ -10,11 +10,13 @@ from tenet.guard import project as project_rules
 from tenet.guard.denial import Denial, Stop, too_complex
 from tenet.guard.rules import Rules
 from tenet.guard.shell import Shell
-from tenet.guard.world import MAX_NAMED, OWN_PROCESS, UNKNOWN, World
+from tenet.guard.world import MAX_NAMED, OWN_PROCESS, UNKNOWN, Made, World
 from tenet.text import one_line
 
 
-def judge(tool: str, given: dict[str, Any], cwd: str, project: str, worktree: str | None) -> Denial | None:
+def judge(
+    tool: str, given: dict[str, Any], cwd: str, project: str, worktree: str | None, made: Made = None
+) -> Denial | None:
     project, cwd = os.path.realpath(project), os.path.realpath(cwd)
     worktree = worktree and os.path.realpath(worktree)
     broken = None
@@ -27,7 +29,7 @@ def judge(tool: str, given: dict[str, Any], cwd: str, project: str, worktree: st
     rules = Rules(extension)
 
     def verdict(tool: str, given: dict[str, Any]) -> Denial | None:
-        world = World(project, worktree, rules)
+        world = World(project, worktree, rules, made)
         try:
             _dispatch(Shell(world, cwd), tool, given)
         except Stop as stop:

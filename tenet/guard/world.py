@@ -4,7 +4,7 @@ import bisect
 import contextlib
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from tenet.git import quick
 from tenet.guard.denial import Denial, Stop, too_complex
@@ -21,10 +21,13 @@ MAX_STEPS = 20_000
 MAX_SECONDS = 5
 MAX_NAMED = 5  # Losses that a denial spells out.
 
+# Whether the agent has only just written the file at a path from the project's root.
+Made = Callable[[str], bool] | None
+
 
 class World:
-    def __init__(self, project: str, worktree: str | None, rules: Rules) -> None:
-        self.project, self.worktree, self.rules = project, worktree, rules
+    def __init__(self, project: str, worktree: str | None, rules: Rules, made: Made) -> None:
+        self.project, self.worktree, self.rules, self.made = project, worktree, rules, made
         self.root = worktree or project
         self.home = os.path.realpath(os.path.expanduser("~"))
         self.temp = os.path.realpath(os.environ.get("TMPDIR") or "/tmp")

@@ -50,7 +50,7 @@ def _before_tool(call: "dict[str, Any]", root: str, trail: Trail | None) -> Answ
     from tenet.hooks.guarding import guard_conversation
 
     call.setdefault("cwd", root)
-    allowed, answer = guard_conversation(call, root)
+    allowed, answer = guard_conversation(call, root, trail.made if trail else None)
     if allowed and trail:
         try:
             trail.before(call)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from tenet.guard.authorisations import Request
+    from tenet.guard.world import Made
 
 # A job is never parked for these: an author may not do them at all, or need only say them more plainly.
 _NEVER_PARKS = ("author-", "outside-worktree", "tenet-", "git-internals", "too-complex", "unreadable")
@@ -26,9 +27,9 @@ def _attempt(call: "dict[str, Any]", checkout: str, denial: Denial, asker: str, 
     return Authorisations(checkout).attempt(action)
 
 
-def guard_conversation(call: "dict[str, Any]", checkout: str) -> tuple[bool, Answer]:
+def guard_conversation(call: "dict[str, Any]", checkout: str, made: "Made") -> tuple[bool, Answer]:
     """Whether the call may go ahead, and the answer."""
-    denial = judge(call["tool_name"], call["tool_input"], call["cwd"], checkout)
+    denial = judge(call["tool_name"], call["tool_input"], call["cwd"], checkout, made=made)
     if denial is None:
         return True, {}
     if not denial.authorisable:

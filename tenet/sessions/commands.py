@@ -43,6 +43,8 @@ def survey(trail: Trail) -> "dict[str, Any] | None":
 def edits(trail: Trail, call: "dict[str, Any]", before: "dict[str, Any]", opened: int) -> list[Edit]:
     """`opened` is when the survey was made."""
     stamps, text = before["stamps"], str(call["tool_input"].get("command") or call["tool_input"])
+    if re.search(r"\bgit\b.*\bstash\s+(apply|pop)\b", text):  # The stash's size does not always show these.
+        return []
     changed = _changed(trail.root, before, opened, call.get("duration_ms"))
     unnamed = {path for path in changed if not _names(text, path)}
     if unnamed and call["tool_name"] == "Bash" and _changes_only_what_it_names(text):

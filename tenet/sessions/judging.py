@@ -12,6 +12,7 @@ from tenet.engine import standalone
 from tenet.engine.budget import Account, OverBudget, Purse
 from tenet.engine.logs import Logs
 from tenet.errors import RunStopped
+from tenet.gate import credentials
 from tenet.gate.change import Change
 from tenet.gate.evidence.paths import is_product, is_program, is_test_path
 from tenet.git.objects import RECORDS
@@ -30,6 +31,11 @@ def judge(session: Session, settings: Settings, work: Work, *, afresh: bool = Fa
     """When only the base has moved, the checks run again and the critics do not. Raises TenetError."""
     objects, state, config = session.repo.objects, session.state, settings.config
     code = objects.edit(work.tree, {RECORDS: None})
+    # The gate never sees these.
+    notes = objects.changes(objects.with_records(code, work.head), work.tree)
+    if leaks := tuple(credentials.inspect(session.repo, session.redactor, work.head, notes)):
+        state.checked = digest(work.tree)
+        return [Opinion(source="diff", findings=leaks)]
     if not (differences := objects.differences(objects.code(work.head), code)):
         return []  # Notes under .tenet/ are no code.
     change = digest(differences, settings.critics)

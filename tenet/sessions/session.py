@@ -6,17 +6,21 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 import filelock
 import msgspec
 
+from tenet.gate import credentials
 from tenet.gate.bench import LITTER
 from tenet.git import checkout
-from tenet.git.objects import Entry
+from tenet.git.objects import RECORDS, Entry
 from tenet.git.repo import Repo
 from tenet.git.worktree import holder, write_excludes
 from tenet.guard import paths
+from tenet.records.redact import Redactor
+from tenet.records.settings import read_settings
 from tenet.records.spend import Spend
 from tenet.records.verdict import Opinion
 from tenet.sessions.trail import ABSENT, UNKNOWN, Edit, Trail
@@ -58,6 +62,10 @@ class Session:
                 yield session
             finally:
                 session.save()
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        return credentials.make_redactor(self.repo, read_settings(self.repo.root).config.copy)
 
     def save(self) -> None:
         self.trail.write("state", msgspec.json.encode(self.state))
@@ -143,12 +151,22 @@ class Session:
             state.steps = {
                 p: steps for p, steps in state.steps.items() if p in work.files or p in work.tangled
             }
-        tip = repo.resolve(f"refs/heads/{self.branch}")
-        if work.files and (not tip or repo.objects.commit(tip)[:2] != (work.tree, (head,))):
-            self.move(repo.commit(work.tree, [head], f"Work in progress\n\n{TRAILER}: {self.trail.id}"))
+        tip, tree = repo.resolve(f"refs/heads/{self.branch}"), self._without_credentials(work)
+        if work.files and (not tip or repo.objects.commit(tip)[:2] != (tree, (head,))):
+            self.move(repo.commit(tree, [head], f"Work in progress\n\n{TRAILER}: {self.trail.id}"))
         elif work.tangled and not tip:
             self.move(head)
         return work
+
+    def _without_credentials(self, work: Work) -> str:
+        """`git push --all` would send this branch too."""
+        objects = self.repo.objects
+        notes = {
+            path: entry for path, entry in work.files.items() if entry and path.startswith(f"{RECORDS}/")
+        }
+        changed = objects.edit(objects.edit(work.tree, {RECORDS: None}), notes)
+        safe = credentials.without(self.repo, self.redactor, work.head, changed)
+        return objects.edit(work.tree, {path: new for path, _, new in objects.differences(changed, safe)})
 
     def move(self, commit: str) -> None:
         """Commits that the user made on the branch get a branch of their own first."""

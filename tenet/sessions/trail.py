@@ -96,6 +96,8 @@ class Trail:
 
     def heard(self, prompt: str) -> None:
         self.write(f"prompts/{time.time_ns()}", prompt[:8000])
+        for name in self.names("made"):  # The user has now seen those files, and may count on them.
+            self.remove(f"made/{name}")
 
     def copy(self, path: str) -> str:
         source = f"{self.root}/{path}"
@@ -145,12 +147,20 @@ class Trail:
             edits = commands.edits(self, call, window, os.stat(f"{self.folder}/{name}").st_mtime_ns)
         else:  # An edit fails when the user has saved the file meanwhile.
             edits = [(p, old, self.copy(p), "") for p, old in window["versions"].items() if not failed]
+            for path, old, new, _ in edits:
+                if old in (ABSENT, self.read(made := f"made/{_short(path)}")):
+                    self.write(made, new)
         if edits := [edit for edit in edits if edit[1] != edit[2] or edit[1] == UNKNOWN]:
             self.write(f"edits/{time.time_ns()}-{os.getpid()}", edits)
         for path, *_ in edits:
             self.write(f"claims/{_short(path)}")
         self.remove(name)
         return bool(edits)
+
+    def made(self, path: str) -> bool:
+        """Whether all of a file came from the editing tools in this turn. A command may move in anything."""
+        version = stamp(f"{self.root}/{path}")
+        return version != ABSENT and version == self.read(f"made/{_short(path)}")
 
     def claimed(self, path: str, since: int = 0) -> bool:
         """Whether this conversation has edited the file, or set out to."""

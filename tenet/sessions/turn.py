@@ -23,6 +23,10 @@ HOOK_CHARACTERS = 9000
 MAX_RACES = 3  # How often the user's branch may move under the gate in one turn.
 
 _LIST_ITEM = re.compile(r"\s*([-*•]|\(?\w[.)])\s")
+# A password that the user typed has no shape by which to redact it. Nor may a subject pass for a trailer.
+_UNFIT_FOR_HISTORY = re.compile(
+    r"(?i)passw|secret|credential|redacted|\b(pwd?|pin|token|key)\b|_(token|key)\b|tenet-\w+\s*:"
+)
 
 
 @dataclass(frozen=True)
@@ -154,7 +158,7 @@ def _judge_and_merge(session: Session, settings: Settings, work: Work, *, asked:
     if mode == "never" or (mode == "request" and not asked):
         how = f" `tenet merge {session.trail.id}` merges it." * (mode == "request")
         return Outcome("kept", f"The gate passed, and the work is on {session.branch}.{how}{notes}")
-    commit = repo.commit(work.tree, [work.head], _message(session, settings, work), sign=True)
+    commit = repo.commit(work.tree, [work.head], _message(session, work), sign=True)
     with filelock.FileLock(repo.git_dir / "tenet" / "merge.lock"):
         unchanged = repo.current_branch() == branch and session.snapshot(repo.head()) == work
         if not unchanged or paths.git_operation(session.trail.root):
@@ -183,10 +187,9 @@ def _listed(names: Iterable[str]) -> str:
     return ", ".join(first[:3]) + (f" and {len(first) - 3:,} more" if len(first) > 3 else "")
 
 
-def _message(session: Session, settings: Settings, work: Work) -> str:
-    from tenet.gate.credentials import make_redactor
-
-    request = make_redactor(session.repo, settings.config.copy).text(session.state.subject).partition("\n")[0]
+def _message(session: Session, work: Work) -> str:
+    request = session.redactor.text(session.state.subject).partition("\n")[0]
     telling = len(request.split()) > 2 and not request.startswith("<")  # Not "yes", or a task's notice.
-    subject = one_line(request if telling else f"Change {_listed(work.files)}", 72)
+    usable = telling and not _UNFIT_FOR_HISTORY.search(request)
+    subject = one_line(request if usable else f"Change {_listed(work.files)}", 72)
     return f"{subject[0].upper()}{subject[1:]}\n\n{TRAILER}: {session.trail.id}"

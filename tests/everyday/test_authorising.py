@@ -136,3 +136,17 @@ def test_a_parked_job_can_be_refused_by_a_steer_or_authorised_between_runs(proje
     project.run()
     assert [path.name for path in project.stage.glob("allowed-*")] == ["allowed-yes_"]
     assert "The user authorised `dropdb shop`" in project.prompts("author", "yes_")[1]
+
+
+def test_an_agent_may_delete_only_what_it_alone_has_written_in_this_turn(project, talk):
+    project.write({"mine.txt": "mine\n"})
+    for name in ("try/out.py", "shared.txt", "mine.txt", "a.txt", ".env"):
+        talk.write(name, "print(1)\n")
+    talk.edit("try/out.py", "1", "2")
+    project.write({"shared.txt": "print(1)\nmine\n"})
+    talk.edit("shared.txt", "1", "2")
+
+    assert not talk.denial("rm try/out.py") and not talk.denial("rm -r try")
+    assert all(talk.denial(f"rm {name}") for name in ("shared.txt", "mine.txt", "a.txt", ".env"))
+    talk.say("Good, keep that")
+    assert talk.denial("rm try/out.py")

@@ -82,11 +82,12 @@ def test_a_file_that_the_agent_moves_is_its_own_only_if_all_of_its_changes_are(p
     assert "Not merged" in talk.stop() and "MINE" not in project.git("log", "-p", "--all")
 
 
-def test_the_users_edits_coming_back_from_the_stash_are_still_theirs(project, talk):
+@pytest.mark.parametrize("verb", ["pop", "apply"])
+def test_the_users_edits_coming_back_from_the_stash_are_still_theirs(project, talk, verb):
     change(project.root / "a.txt", "one", "MINE")
     talk.edit("b.txt", "one", "1")
     talk.bash("git stash")
-    talk.bash("git stash pop")
+    talk.bash(f"git stash {verb}")
 
     talk.stop()
 

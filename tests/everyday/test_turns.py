@@ -13,7 +13,7 @@ from tests.everyday.talk import Talk
 def test_the_first_edit_opens_a_branch_and_stop_merges_it_as_one_local_commit(project, talk):
     project.git("init", "-q", "--bare", str(remote := project.stage / "remote"))
     project.git("remote", "add", "origin", str(remote))
-    talk.say("add a greeting with the key sk-ant-0123456789abcdefghijklmn\nPlease.")
+    talk.say("add a greeting for visitors\nPlease.")
     talk.bash("ls")
     assert talk.stop() == "" and not project.git("branch", "--list", talk.branch)
 
@@ -23,9 +23,7 @@ def test_the_first_edit_opens_a_branch_and_stop_merges_it_as_one_local_commit(pr
     assert project.git("status", "--porcelain", "-b") == "## main\n?? greet.py"
     said = talk.stop()
     assert "Merged 1 file into main" in said and "Advice: Code changed and no test did." in said
-    assert project.git("log", "-1", "--format=%B") == (
-        "Add a greeting with the key [redacted]\n\nTenet-Session: one"
-    )
+    assert project.git("log", "-1", "--format=%B") == ("Add a greeting for visitors\n\nTenet-Session: one")
     assert project.git("rev-parse", talk.branch) == project.git("rev-parse", "main")
     assert project.git("ls-remote", "origin") == "" and project.git("status", "--porcelain") == ""
     talk.say("Thanks")
@@ -33,6 +31,21 @@ def test_the_first_edit_opens_a_branch_and_stop_merges_it_as_one_local_commit(pr
     for role in ("code-critic", "test-critic", "e2e-critic"):
         (prompt,) = project.prompts(role)
         assert "add a greeting" in prompt and "neither is a missing test" in prompt and "+def greet" in prompt
+
+
+@pytest.mark.parametrize("path", ["settings.txt", ".tenet/knowledge/keys.md"])
+def test_no_branch_gets_a_secret_from_a_file_a_note_or_a_message(project, talk, monkeypatch, path):
+    monkeypatch.setenv("PAY_TOKEN", "tok-4815162342")
+    talk.say("log in with the password hunter2")
+    talk.write(path, "Use tok-4815162342.\n")
+    assert f"{path}:1: This adds a credential (PAY_TOKEN)" in talk.stop().partition("BLOCK")[2]
+    assert "Not merged" in talk.stop() and "tok-48" in (project.root / path).read_text()
+
+    talk.write(path, "Use $PAY_TOKEN.\n")
+
+    assert "Merged" in talk.stop()
+    history = project.git("log", "-p", "--all", "--reflog")
+    assert "withheld" in history and "tok-48" not in history and "hunter2" not in history
 
 
 def test_blocks_are_bounded_and_belong_to_one_conversation(project, talk):
