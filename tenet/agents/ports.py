@@ -1,11 +1,10 @@
 """Ports that no other job, in this run or another, is given."""
 
 import contextlib
-import random
+import fcntl
+import secrets
 import socket
 from collections.abc import Iterator
-
-import filelock
 
 from tenet.errors import RunStopped
 from tenet.places import runtime_home
@@ -26,12 +25,13 @@ def is_free(port: int) -> bool:
 @contextlib.contextmanager
 def reserve() -> Iterator[int]:
     folder = runtime_home()
-    for port in random.SystemRandom().sample(PORTS, 200):
-        try:
-            held = filelock.FileLock(folder / f"port-{port}", thread_local=False).acquire(blocking=False)
-        except filelock.Timeout:
-            continue
-        with held:
+    for _ in range(200):
+        port = secrets.choice(PORTS)
+        with (folder / f"port-{port}").open("ab", buffering=0) as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                continue
             if is_free(port):
                 yield port
                 return

@@ -1,5 +1,6 @@
 """Asking a model for a verdict, and reading it strictly."""
 
+import functools
 import json
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -21,6 +22,7 @@ MAX_DETAIL = 4000
 T = TypeVar("T")
 
 
+@functools.cache
 def schema(kind: type) -> dict[str, Any]:
     """A JSON schema with an object at its top, as a tool's input needs."""
     _, components = msgspec.json.schema_components([kind])
