@@ -1,4 +1,4 @@
-"""The `tenet` command. A hook call skips click, since it is made around every tool call of an agent."""
+"""The `tenet` command. Hooks and `status` skip click, since they are called all the time."""
 
 import sys
 
@@ -8,9 +8,21 @@ def main() -> None:
         from tenet.hooks.dispatch import run_hook
 
         sys.exit(run_hook(sys.argv[2], own="--author" in sys.argv))
+    if sys.argv[1:2] == ["status"]:
+        from tenet.views.glance import show
+
+        if show(sys.argv[2:]):
+            return
+    import gc
+
+    # Imports make little garbage and many objects. Collecting as they load took a fifth of start-up.
+    gc.set_threshold(100_000)
     from tenet.cli.main import cli
 
-    cli(prog_name="tenet")
+    try:
+        cli(prog_name="tenet")
+    finally:
+        gc.freeze()  # Or the interpreter would go through them all again as it exits.
 
 
 if __name__ == "__main__":

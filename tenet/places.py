@@ -2,7 +2,6 @@
 
 import os
 import stat
-import tempfile
 from pathlib import Path
 
 from tenet.errors import TenetError
@@ -29,7 +28,7 @@ def notify_file() -> Path:
 
 def runtime_home() -> Path:
     """A private folder for sockets and port locks. Its path is short, as a socket's path must be."""
-    path = Path("/tmp" if os.access("/tmp", os.W_OK) else tempfile.gettempdir(), f"tenet-{os.getuid()}")
+    path = Path("/tmp" if os.access("/tmp", os.W_OK) else os.getenv("TMPDIR", "/tmp"), f"tenet-{os.getuid()}")
     path.mkdir(mode=0o700, exist_ok=True)
     found = path.lstat()
     if found.st_uid != os.getuid() or not stat.S_ISDIR(found.st_mode) or found.st_mode & 0o077:

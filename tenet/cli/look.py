@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import click
-import msgspec
 
 from tenet.engine import live, looking, store
 from tenet.engine.logs import Logs
@@ -13,6 +12,7 @@ from tenet.engine.status import RunStatus
 from tenet.engine.watching import watching
 from tenet.git.repo import Repo
 from tenet.views import terminal
+from tenet.views.glance import Glance
 
 run_option = click.option("--run", "run", metavar="RUN", help="Which run, if several have this job.")
 
@@ -24,13 +24,16 @@ run_option = click.option("--run", "run", metavar="RUN", help="Which run, if sev
 def status(run: str | None, as_json: bool, watch: bool) -> None:
     """Show where RUN stands. The default is the live run, or else the latest."""
     repo = Repo(Path.cwd())
+    glance = Glance(run, as_json=as_json)
     states: Iterable[RunStatus] = [found := looking.status(repo, run)]
+    if not found.runner:
+        glance.keep(terminal.status_page(found, as_json))
     if watch and found.runner:
         from tenet.views.watch import watched
 
         states = watched(lambda: looking.status(repo, found.run), draw=not as_json)
     for state in states:
-        click.echo(msgspec.json.encode(state) if as_json else "\n".join(terminal.status_lines(state)))
+        click.echo(terminal.status_page(state, as_json))
 
 
 @click.command()

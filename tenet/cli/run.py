@@ -1,5 +1,6 @@
 """`tenet run`."""
 
+import gc
 import os
 import resource
 import signal
@@ -73,7 +74,7 @@ def execute(
         require_declared(plan, settings.config, repo.root)
     progress = Progress(max(map(len, plan.jobs)) if plan else 12)
     notifier = Notifier(name, make_redactor(repo, settings.config.copy).text, progress.report)
-    service = Service(repo, name, notifier.report)
+    service = Service(repo, name, notifier.report, terminal.status_page)
     _prepare_process(service.interrupt)
 
     def on_ready() -> None:
@@ -110,6 +111,8 @@ def _prepare_process(interrupt: Callable[[], object]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, on_signal)
+    gc.freeze()  # Everything is loaded, and this process lives long enough to make garbage.
+    gc.set_threshold(2000)
     # macOS allows 256 open files by default, and each agent takes a few.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < 8192:

@@ -6,33 +6,37 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
-
-import msgspec
+from typing import Any, Protocol
 
 from tenet import wire
 from tenet.errors import TenetError
-from tenet.git.repo import Repo
 from tenet.places import runtime_home
 from tenet.text import digest
 
 MAX_REQUEST_BYTES = 1 << 20
 
 
-def private_folder(repo: Repo) -> Path:
+class Located(Protocol):
+    """A Repo, or as much of one as `tenet status` has time to load."""
+
+    @property
+    def common_dir(self) -> Path: ...
+
+
+def private_folder(repo: Located) -> Path:
     """Shared by all of a repository's checkouts, and out of reach of `git clean`."""
     return repo.common_dir / "tenet"
 
 
-def owner(repo: Repo, run: str) -> str:
+def owner(repo: Located, run: str) -> str:
     return digest(str(repo.common_dir), run)
 
 
-def socket_path(repo: Repo, run: str) -> Path:
+def socket_path(repo: Located, run: str) -> Path:
     return runtime_home() / f"{owner(repo, run)}.sock"
 
 
-def ask(repo: Repo, run: str, verb: str, **arguments: object) -> dict[str, Any] | None:
+def ask(repo: Located, run: str, verb: str, **arguments: object) -> dict[str, Any] | None:
     """The live runner's answer, or None if there is none. Its refusal is raised here."""
     try:
         answer = wire.ask(
@@ -48,13 +52,13 @@ def ask(repo: Repo, run: str, verb: str, **arguments: object) -> dict[str, Any] 
     return answer
 
 
-def live_runs(repo: Repo) -> list[str]:
+def live_runs(repo: Located) -> list[str]:
     names = (path.stem for path in sorted((private_folder(repo) / "runs").glob("*.pid")))
     return [name for name in names if ask(repo, name, "ping")]
 
 
 @contextlib.contextmanager
-def locked(repo: Repo, run: str, pid: int) -> Iterator[bool]:
+def locked(repo: Located, run: str, pid: int) -> Iterator[bool]:
     """Yields whether the last holder died holding it."""
     import filelock  # It brings in asyncio, which commands that only look or ask can do without.
 
@@ -100,6 +104,8 @@ def _accept(server: socket.socket, handle: Callable[[dict[str, Any]], object]) -
 
 
 def _answer(connection: socket.socket, handle: Callable[[dict[str, Any]], object]) -> None:
+    import msgspec
+
     with connection, connection.makefile("rb") as lines, contextlib.suppress(OSError, ValueError):
         request = json.loads(lines.readline(MAX_REQUEST_BYTES))
         try:

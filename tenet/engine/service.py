@@ -32,8 +32,9 @@ class Options:
 
 
 class Service:
-    def __init__(self, repo: Repo, name: str, report: Report) -> None:
-        self._repo, self._name, self._show = repo, name, report
+    def __init__(self, repo: Repo, name: str, report: Report, page: Callable[[RunStatus, bool], str]) -> None:
+        """`page` words a status, as JSON or not."""
+        self._repo, self._name, self._show, self._page = repo, name, report, page
         self._logs = Logs(repo.root, name)
         self._halt = Halt(Scope(live.owner(repo, name)))
         self.runner: Runner | None = None
@@ -99,12 +100,14 @@ class Service:
         verb, runner = request.get("verb"), self.runner
         if verb == "ping":
             return {"run": self._name}
-        if runner is None and verb in ("status", "scan", "hook"):
+        if runner is None and verb in ("status", "page", "scan", "hook"):
             return None
         if runner is None:
             raise TenetError(f"The run `{self._name}` is starting or ending.", hint="Try again in a moment.")
         if verb == "status":
             return runner.status()
+        if verb == "page":
+            return {"page": self._page(runner.status(), request["as_json"])}
         if verb == "hook":
             handle = runner.run.conversations.get(request.get("conversation", ""))
             return handle(request) if handle else {}

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 import click
+import msgspec
 
 from tenet.engine.status import JobStatus, RunStatus, SteerStatus
 from tenet.records.job import Job
@@ -88,6 +89,10 @@ def status_lines(status: RunStatus) -> Iterator[str]:
         yield from steer_lines(steer)
     if status.state == "stopped" and not status.checkpoint:
         yield f"\nGo on with `tenet run {status.run}`."
+
+
+def status_page(status: RunStatus, as_json: bool) -> str:
+    return msgspec.json.encode(status).decode() if as_json else "\n".join(status_lines(status))
 
 
 def steer_lines(steer: SteerStatus) -> Iterator[str]:
