@@ -44,9 +44,14 @@ class Call:
     """One running agent."""
 
     def __init__(
-        self, dialect: Dialect, request: Request, errand: Errand, limits: tuple[float, float], seat: Seat
+        self,
+        dialect: Dialect,
+        request: Request,
+        errand: Errand,
+        limits: tuple[float, float],
+        seat: Seat | None,
     ) -> None:
-        self.seat = seat
+        self._seat = seat
         self._dialect, self._role, self._errand = dialect, request.role, errand
         self._counted = 0
         self._given_up = False
@@ -83,7 +88,8 @@ class Call:
         try:
             finished = self.process.finished.result()
         finally:
-            self.seat.give()
+            if self._seat:
+                self._seat.give()
         reply = self._dialect.reply(finished)
         uncounted = reply.tokens - self._counted
         spend = Spend(

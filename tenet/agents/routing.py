@@ -122,19 +122,22 @@ class Agents:
             errand.log(role, f"waiting {duration(min(waits))} for {choices[0]}")
             errand.scope.sleep(min(*waits, 300))  # A sleeping laptop stops this timer, but not the clock.
 
-    def start(self, choice: Choice, request: Request, errand: Errand) -> Call:
+    def seat(self, choice: Choice, role: str, errand: Errand) -> Seat:
+        """A claim on the provider, yet to be taken."""
         provider = self._config.provider(choice)
-        seat = Seat(
-            self._seats.get(provider), lambda: errand.log(request.role, f"waiting for a turn at {provider}")
-        )
+        return Seat(self._seats.get(provider), lambda: errand.log(role, f"waiting for a turn at {provider}"))
+
+    def start(self, choice: Choice, request: Request, errand: Errand) -> Call:
+        seat = self.seat(choice, request.role, errand)
         try:
             seat.take(errand.scope)
-            return self._start(choice, request, errand, seat)
+            return self.launch(choice, request, errand, seat)
         except BaseException:
             seat.give()
             raise
 
-    def _start(self, choice: Choice, request: Request, errand: Errand, seat: Seat) -> Call:
+    def launch(self, choice: Choice, request: Request, errand: Errand, seat: Seat | None = None) -> Call:
+        """The caller has taken a seat. One that is given here is given back when the call ends."""
         dollars, seconds = errand.meter.allowance()
         servers = {name: self.server(name) for name in (*self._config.role(request.role).mcp, *request.mcp)}
         if request.tools:

@@ -86,7 +86,7 @@ def _merge(run: Run, theirs: str, label: str) -> str | None:
     else:
         run.report("", "checking", f"the run together with what is new on {label}")
         if code != objects.code(tip):
-            findings = run.gate.checks.verify(trial, run.due([], trial), run.errand(Scope()))
+            findings = run.site.verify(trial, run.due([], trial), run.errand(Scope()))
         if not findings:
             _commit(run, Update(subject, "The checks and scenarios passed on it.", code=code, merges=theirs))
             return None

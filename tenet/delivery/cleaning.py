@@ -8,6 +8,7 @@ from tenet.delivery.base import contains, is_users
 from tenet.engine import control, live, opening, store
 from tenet.engine.desk import Desk
 from tenet.engine.ledger import Ledgers
+from tenet.engine.station import LocalStation
 from tenet.errors import TenetError
 from tenet.gate.bench import Bench, is_occupied
 from tenet.gate.credentials import make_redactor
@@ -90,7 +91,7 @@ def _worktrees(
         landed = store.read_review(repo, ledgers.run, job, tip)
         checkpoint = repo.resolve(job_ref(ledgers.run, job))
         saved = repo.objects.code(checkpoint) if checkpoint else landed.rounds[-1].code if landed else None
-        kept = None if dry else Desk(bench, ledgers, job).remove(saved)
+        kept = None if dry else Desk(LocalStation(bench, ledgers.redactor, job), ledgers, job).remove(saved)
         what = f"the worktree of {ledgers.run}/{job}"
         if not dry and job in bench.occupants:
             yield Outcome(False, what, f"git cannot read {kept}.")

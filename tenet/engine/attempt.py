@@ -1,7 +1,6 @@
 """One job's standing with the gate: what is asked of it now, and its trips through."""
 
 import dataclasses
-import shutil
 import threading
 import time
 from collections.abc import Callable
@@ -20,7 +19,6 @@ from tenet.errors import RunStopped, TenetError
 from tenet.gate.change import Change
 from tenet.gate.gate import TEST_EVIDENCE
 from tenet.git.repo import GitFailed
-from tenet.records import document
 from tenet.records.job import Job
 from tenet.records.review import Hold, Outbox, Review, Round
 from tenet.records.spend import Spend, total
@@ -28,7 +26,6 @@ from tenet.records.steer import Steer
 from tenet.records.verdict import Finding, Opinion, blocker
 from tenet.text import count, one_line, plain, shorten, timestamp
 
-MIN_FREE_BYTES = 20 << 20
 WORTH_A_CHECKPOINT = 2  # Seconds. An opinion that came quicker is saved with the rest of its round.
 
 
@@ -40,7 +37,7 @@ class Attempts:
         self.ledger = run.ledgers.open(job_id, run.branch.tip)
         self.offered: Change | None = None  # Has passed its checks, and may yet land as it is.
         self._on_offer = on_offer
-        self.desk = Desk(run.gate.bench, run.ledgers, job_id)
+        self.desk = Desk(run.site.station(job_id), run.ledgers, job_id)
         self.account = Account(
             run.purse, self._charge, lambda: total(self.review.spend.values()), scope.cancel
         )
@@ -128,7 +125,7 @@ class Attempts:
             "question": shorten(plain(outbox.question), 4000) or self.review.question,
         }
         try:
-            if left_out := self.desk.left_out():
+            if left_out := self.desk.station.left_out():
                 notice = (
                     f"git ignores these, so they are not judged and do not land: {', '.join(left_out[:10])}."
                 )
@@ -139,13 +136,11 @@ class Attempts:
             return
         if outbox.question:
             self.hold(Hold(kind="question", reason=one_line(outbox.question, 600), at=timestamp()))
-        if self.desk.outbox.is_file():
-            self.desk.outbox.unlink()
+        self.desk.station.clear_outbox()
 
     def _read_outbox(self) -> Outbox:
         try:
-            if self.desk.outbox.is_file():
-                return document.parse(Outbox, document.read_bytes(self.desk.outbox), "Your outbox")
+            return self.desk.station.outbox()
         except TenetError as error:
             notice = f"{error} {error.hint} All of it was ignored."
             self.ledger.note(lambda review: transitions.noticing(review, notice))
@@ -200,7 +195,7 @@ class Attempts:
         self.offered, timer = None, threading.Timer(self.run.odds.patience, offer)
         try:
             known = transitions.paid_for(self.review, key)
-            opinions = self.run.gate.judge(change, self.errand, known, keep, on_checked)
+            opinions = self.run.site.judge(change, self.errand, known, keep, on_checked)
         finally:
             timer.cancel()
         if checked:
@@ -223,7 +218,7 @@ class Attempts:
         )
 
     def _record(self, round_: Round, directives: list[Steer]) -> None:
-        if not round_.passed and shutil.disk_usage(self.run.gate.bench.folder).free < MIN_FREE_BYTES:
+        if not round_.passed and self.desk.station.is_full():
             raise RunStopped("The disk is full.", hint="Free some space, then run the same command again.")
         round_, limit = self.run.ledgers.redactor.record(round_), self.run.config.max_attempts
         self.ledger.update(lambda review: transitions.after_round(review, round_, limit, directives))
@@ -249,7 +244,7 @@ class Attempts:
             name = dispute.finding.strip("[] ").lower()
             if name in disputable and all(ruling.finding.id != name for ruling in rulings):
                 reason = shorten(plain(dispute.reason), 2000)
-                ruling = self.run.gate.rule(self.change(), *disputable[name], reason, self.errand)
+                ruling = self.run.site.rule(self.change(), *disputable[name], reason, self.errand)
                 rulings += (ruling,)
                 notice = (
                     f"Finding {name} was {'overruled' if ruling.overruled else 'upheld'}. {ruling.because}"

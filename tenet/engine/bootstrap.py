@@ -1,11 +1,6 @@
 """Starting from nothing: commands cannot pass before the job that creates what they need."""
 
-import contextlib
-from collections.abc import Iterator
-
 from tenet.engine.run import Run
-from tenet.gate.bench import Bench
-from tenet.gate.checks import Checks
 from tenet.gate.evidence.paths import is_document
 from tenet.git.repo import Repo
 from tenet.records.config import Config
@@ -17,16 +12,11 @@ def is_empty(repo: Repo, commit: str) -> bool:
     return all(path.startswith(".") or is_document(path) for path in paths)
 
 
-@contextlib.contextmanager
-def starting_checks(run: Run, own: Config) -> Iterator[Checks]:
-    """What must be green before any work. `own` is the project's config, without the plan's harness."""
+def starting_config(run: Run, own: Config) -> Config | None:
+    """What must be green before any work, if not the run's commands. `own` lacks the plan's harness."""
     first = run.plan.jobs.get(run.plan.harness.bootstrap)
     founding = first is not None and first.state == "waiting"
     empty = (founding or own != run.config) and is_empty(run.repo, run.branch.tip)
     if not (founding or empty):
-        yield run.gate.checks
-        return
-    with contextlib.closing(
-        Bench(run.repo, Config() if founding and empty else own, f"{run.name} start")
-    ) as bench:
-        yield Checks(bench)
+        return None
+    return Config() if founding and empty else own

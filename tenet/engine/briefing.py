@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tenet.engine import notes, store, transitions
 from tenet.engine.attempt import Attempts
-from tenet.engine.desk import OUTBOX
+from tenet.engine.station import OUTBOX
 from tenet.records.run import JournalEntry, run_folder
 from tenet.records.steer import Steer
 from tenet.text import shorten

@@ -1,19 +1,19 @@
 """One run of an author's process, and the hooks that call in while it lives."""
 
 import contextlib
+import dataclasses
 import queue
-import secrets
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
 from tenet.agents.adapter import Reply, Request, Session
-from tenet.agents.calls import Call
-from tenet.agents.workspace import Workspace
-from tenet.engine import briefing, live, transitions
+from tenet.engine import briefing, transitions
 from tenet.engine.attempt import Attempts
+from tenet.engine.site import Listener
 from tenet.engine.slots import Slot
 from tenet.errors import RunStopped
 from tenet.records.config import Choice
@@ -42,42 +42,41 @@ class Conversation:
         self._waiting: list[Future[dict[str, str]]] = []
         self._checkpoint_due: float | None = None
         self._checkpointed = -float(CHECKPOINT_SECONDS)
-        self._greeted = False
+        self._greeted = self._over = False
         self.settled = False  # The Stop hook has had the work judged, and let the author go.
 
-    def hold(self, workspace: Workspace) -> Reply:
+    def hold(self) -> Reply:
         attempts, memory, run = self._attempts, self._memory, self._attempts.run
-        self._workspace = workspace
         if memory.session is None:
             memory.seen.clear()
         compose = briefing.next_prompt if memory.session else briefing.first_prompt
         prompt = compose(attempts, self._deliver("prompt"))
-        with self._listening() as token:
-            errand = attempts.errand
-            env = {
-                **errand.env,
-                **run.gate.bench.author_env(),
-                "TENET_OUTBOX": str(attempts.desk.outbox),
-                "TENET_SOCKET": str(live.socket_path(run.repo, run.name)),
-                "TENET_CONVERSATION": token,
-            }
-            request = Request(
-                "author", prompt, workspace, session=memory.session, env=env, mcp=attempts.job.mcp
-            )
-            call = self._call = run.panel.agents.start(memory.choice, request, errand)
+        errand = attempts.errand
+        request = partial(
+            Request, "author", prompt, session=memory.session, env=errand.env, mcp=attempts.job.mcp
+        )
+        listener = Listener(
+            self._hear, partial(self._mail.put, self._stirred), partial(self._mail.put, self._require_hooks)
+        )
+        self._seat = run.panel.agents.seat(memory.choice, "author", errand)
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._seat.give)
+            stack.callback(self._hang_up)
+            self._seat.take(attempts.scope)
+            errand = dataclasses.replace(errand, scope=stack.enter_context(attempts.scope.child()))
+            thread = stack.enter_context(ThreadPoolExecutor(1))
+            call = thread.submit(run.site.author, attempts.id, memory.choice, request, errand, listener)
+            call.add_done_callback(lambda _: self._mail.put(None))
             try:
-                self._attend(call)
+                self._attend()
             finally:
-                call.process.stop()
-                reply = call.finish()
+                errand.scope.cancel()
+                reply = call.result()
                 memory.session = reply.session
         attempts.scope.check()
         return reply
 
-    def _attend(self, call: Call) -> None:
-        call.on_usage = lambda: self._mail.put(self._stirred)
-        call.past_first_hook.add_done_callback(lambda _: self._mail.put(self._require_hooks))
-        call.process.finished.add_done_callback(lambda _: self._mail.put(None))
+    def _attend(self) -> None:
         while True:
             due = self._checkpoint_due
             if due is not None and due <= time.monotonic():
@@ -105,28 +104,23 @@ class Conversation:
         self._checkpoint_due, self._checkpointed = None, time.monotonic()
         self._attempts.desk.checkpoint(self._attempts.ledger, strict=False)
 
-    @contextlib.contextmanager
-    def _listening(self) -> Iterator[str]:
-        def handle(request: dict[str, Any]) -> dict[str, str]:
-            answer: Future[dict[str, str]] = Future()
-            self._waiting.append(answer)
-            if token not in conversations:
-                return {}
-            self._mail.put(lambda: answer.set_result(self._on_hook(request)))
-            try:
-                return answer.result()
-            finally:
-                self._waiting.remove(answer)
-
-        conversations, token = self._attempts.run.conversations, secrets.token_hex(16)
-        conversations[token] = handle
+    def _hear(self, request: dict[str, Any]) -> dict[str, str]:
+        """On a hook's own thread."""
+        answer: Future[dict[str, str]] = Future()
+        self._waiting.append(answer)
+        if self._over:
+            return {}
+        self._mail.put(lambda: answer.set_result(self._on_hook(request)))
         try:
-            yield token
+            return answer.result()
         finally:
-            del conversations[token]
-            for answer in self._waiting.copy():
-                if not answer.done():
-                    answer.set_result({})
+            self._waiting.remove(answer)
+
+    def _hang_up(self) -> None:
+        self._over = True
+        for answer in self._waiting.copy():
+            if not answer.done():
+                answer.set_result({})
 
     def _on_hook(self, request: dict[str, Any]) -> dict[str, str]:
         self._greeted = True
@@ -145,25 +139,22 @@ class Conversation:
         attempts = self._attempts
         if steers := self._news():
             return {"block": briefing.steer_prompt(attempts, steers)}
-        with self._call.process.held():
-            attempts.submit()
-            self._slot.give()
-            self._call.seat.give()  # Its critics may need the same provider.
-            if attempts.review.stage == "submitted":
-                attempts.judge()
-            review = attempts.review
-            escalation = transitions.escalation(review, attempts.run.config.max_attempts)
-            if review.stage == "writing" and not review.hold and escalation == self._memory.escalation:
-                attempts.desk.open(attempts.ledger, self._workspace)
-                findings = briefing.next_prompt(attempts, [])
-                # Longer findings reach the same conversation as a prompt, once it is resumed.
-                if len(findings) <= HOOK_CHARACTERS:
-                    self._slot.take(attempts)
-                    self._call.seat.take(attempts.scope)
-                    attempts.run.report(
-                        attempts.id, "running", f"attempt {review.attempt}, with the findings"
-                    )
-                    return {"block": findings}
+        attempts.submit()
+        self._slot.give()
+        self._seat.give()  # Its critics may need the same provider.
+        if attempts.review.stage == "submitted":
+            attempts.judge()
+        review = attempts.review
+        escalation = transitions.escalation(review, attempts.run.config.max_attempts)
+        if review.stage == "writing" and not review.hold and escalation == self._memory.escalation:
+            attempts.desk.open(attempts.ledger, attempts.errand)
+            findings = briefing.next_prompt(attempts, [])
+            # Longer findings reach the same conversation as a prompt, once it is resumed.
+            if len(findings) <= HOOK_CHARACTERS:
+                self._slot.take(attempts)
+                self._seat.take(attempts.scope)
+                attempts.run.report(attempts.id, "running", f"attempt {review.attempt}, with the findings")
+                return {"block": findings}
         self.settled = True
         return {}
 

@@ -9,11 +9,13 @@ from tenet.agents.scope import Scope
 from tenet.engine.branch import Update
 from tenet.engine.replanning import current_jobs, overview
 from tenet.engine.run import Run
+from tenet.engine.site import Question
 from tenet.gate import diff
 from tenet.gate.bench import Failed
+from tenet.gate.verdicts import read_verdict, to_opinion
 from tenet.records.job import Job
 from tenet.records.run import FinalReview
-from tenet.records.verdict import Opinion
+from tenet.records.verdict import Opinion, Verdict
 from tenet.text import count, digest, one_line, timestamp
 
 ROLE = "final-critic"
@@ -92,8 +94,8 @@ def _ask(run: Run, scope: Scope) -> Opinion:
         diff=parts[0] if len(parts) == 1 else "",
         earlier=[f for past in record.final_reviews[-1:] if past.added for f in past.opinion.blockers],
     )
+    question = Question(ROLE, prompt, run.branch.tip, Verdict, read_verdict, run.panel.agents.runs_code(ROLE))
     try:
-        with run.gate.copy_for(ROLE, run.branch.tip, errand) as workspace:
-            return run.panel.opinion(ROLE, prompt, workspace, errand)
+        return to_opinion(ROLE, run.site.ask(question, errand))
     except (NoAnswer, Failed) as error:
         return Opinion(source=ROLE, unmeasured=(one_line(str(error), 600),))

@@ -120,7 +120,7 @@ class MergeQueue:
         errand = dataclasses.replace(
             errands[0], scope=scope, log=lambda speaker, text: [each.log(speaker, text) for each in errands]
         )
-        return self._run.gate.checks.verify(commit, due, errand)
+        return self._run.site.verify(commit, due, errand)
 
     def _commit(self, batch: Sequence[_Ticket], scope: Scope) -> None:
         run, stale = self._run, list[_Ticket]()

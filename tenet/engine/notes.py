@@ -13,6 +13,7 @@ from tenet.agents.scope import Cancelled, Scope
 from tenet.engine import store
 from tenet.engine.branch import Update
 from tenet.engine.run import Run
+from tenet.engine.site import Question
 from tenet.git.repo import Repo
 from tenet.records import document
 from tenet.records.plan import Plan
@@ -92,8 +93,7 @@ def propose_updates(run: Run, scope: Scope) -> None:
     prompt = run.panel.prompts.render("prompts/planning/drift.md", project_notes=notes, drift=drift)
     try:
         with contextlib.suppress(Cancelled):
-            with run.gate.bench.copy(run.branch.tip, errand, "planner", set_up=False) as workspace:
-                revised = run.panel.ask("planner", prompt, workspace, errand, Revision, read)
+            revised = run.site.ask(Question("planner", prompt, run.branch.tip, Revision, read), errand)
             run.branch.commit(build, scope)
             run.report("", "planner", f"Project notes updated: {', '.join(revised) or 'none needed it'}.")
     except NoAnswer as error:

@@ -11,7 +11,7 @@ from tenet.agents.keeper import MARK
 from tenet.agents.routing import Agents
 from tenet.agents.scope import Scope
 from tenet.engine import graph, live, naming, notes, store
-from tenet.engine.bootstrap import starting_checks
+from tenet.engine.bootstrap import starting_config
 from tenet.engine.branch import RunBranch, Update, require_sealed
 from tenet.engine.budget import Purse
 from tenet.engine.inbox import Inbox
@@ -20,16 +20,16 @@ from tenet.engine.logs import Logs
 from tenet.engine.run import Report, Run
 from tenet.engine.steering import Steering
 from tenet.engine.tidying import clear_away
+from tenet.engine.workshop import Workshop
 from tenet.errors import RunStopped, TenetError
 from tenet.gate.bench import Bench, is_occupied
-from tenet.gate.checks import Checks
 from tenet.gate.credentials import make_redactor
 from tenet.gate.gate import Gate
 from tenet.gate.verdicts import Panel
 from tenet.git.repo import Repo
 from tenet.prompts import Prompts
 from tenet.records import document, images
-from tenet.records.config import CRITICS
+from tenet.records.config import CRITICS, Config
 from tenet.records.plan import Plan, assemble
 from tenet.records.redact import Redactor
 from tenet.records.run import ATTRIBUTES, RunRecord, job_ref, run_ref
@@ -180,13 +180,26 @@ def equipped(
         bench.remove_all_but(is_occupied)
         gate = Gate(dataclasses.replace(settings, config=config), bench, panel, held.ledgers.redactor)
         logs = Logs(repo.root, name)
+        here = Workshop(name, gate, panel)
         run = Run(
-            name, repo, config, plan, branch, held.ledgers, gate, panel, held.steering, purse, logs, report
+            name,
+            repo,
+            config,
+            plan,
+            branch,
+            held.ledgers,
+            gate,
+            panel,
+            here,
+            here,
+            held.steering,
+            purse,
+            logs,
+            report,
         )
         if unfinished:
             gate.checks.require_means({**settings.scenarios, **plan.scenarios})
-            with starting_checks(run, settings.config) as checks:
-                _require_green(run, checks, scope, allow_red=allow_red)
+            _require_green(run, starting_config(run, settings.config), scope, allow_red=allow_red)
         if not branch.exists and (dirty := repo.uncommitted()):
             report("", "note", f"The run starts from your last commit, without your edits to {_some(dirty)}.")
         branch.commit(lambda: update, scope)
@@ -199,14 +212,14 @@ def _some(paths: list[str]) -> str:
     return paths[0] + f" and {count(len(paths) - 1, 'other file')}" * (len(paths) > 1)
 
 
-def _require_green(run: Run, checks: Checks, scope: Scope, *, allow_red: bool) -> None:
+def _require_green(run: Run, instead: Config | None, scope: Scope, *, allow_red: bool) -> None:
     """Once on each machine, and again if the commands change."""
-    config, proof = checks.config, live.private_folder(run.repo) / "runs" / f"{run.name}.green"
-    key = digest(run.branch.record.base, config.setup, config.test, config.checks)
-    if (proof.exists() and proof.read_text() == key) or not (config.setup or checks.commands):
+    config, proof = instead or run.config, live.private_folder(run.repo) / "runs" / f"{run.name}.green"
+    key = digest(run.branch.record.base, config.setup, config.test, config.checks, run.site.name)
+    if (proof.exists() and proof.read_text() == key) or not (config.setup or config.test or config.checks):
         return
     run.report("", "checking", "that the project is green before any work")
-    for finding in checks.verify(run.branch.tip, {}, run.errand(scope)):
+    for finding in run.site.verify(run.branch.tip, {}, run.errand(scope), instead):
         problem = f"The project is already red before any job, in a fresh worktree of {run.branch.tip[:10]}."
         if not allow_red:
             raise RunStopped(

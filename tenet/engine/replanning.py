@@ -12,6 +12,7 @@ from tenet.agents.scope import Scope
 from tenet.engine import graph
 from tenet.engine.branch import Update
 from tenet.engine.run import Run
+from tenet.engine.site import Question
 from tenet.engine.status import resting_state
 from tenet.errors import TenetError
 from tenet.records.job import Job, Kind, require_id
@@ -121,8 +122,9 @@ def replan(run: Run, steer: Steer, scope: Scope, on_changed: Callable[[list[Job]
     errand, altered = run.errand(scope), list[Job]()
     prompt = run.panel.prompts.render("prompts/planner-steer.md", **overview(run), steers=[steer])
     try:
-        with run.gate.bench.copy(run.branch.tip, errand, "planner", set_up=False, records=True) as workspace:
-            change = run.panel.ask("planner", prompt, workspace, errand, PlanChange, read)
+        change = run.site.ask(
+            Question("planner", prompt, run.branch.tip, PlanChange, read, records=True), errand
+        )
         if run.steering.steers[steer.id].key != steer.key or run.steering.steers[steer.id].retired:
             return
         run.branch.commit(build, scope)

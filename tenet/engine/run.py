@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -14,7 +13,9 @@ from tenet.engine.budget import Account, Purse
 from tenet.engine.ledger import Ledgers
 from tenet.engine.logs import Logs
 from tenet.engine.odds import Odds
+from tenet.engine.site import Site
 from tenet.engine.steering import Steering
+from tenet.engine.workshop import Workshop
 from tenet.gate.change import SpecBrief, brief
 from tenet.gate.gate import Gate
 from tenet.gate.verdicts import Panel
@@ -27,7 +28,6 @@ from tenet.records.spend import Spend
 
 # The job (or none), a word for what happened, and the rest of the line.
 Report = Callable[[str, str, str], object]
-HookHandler = Callable[[dict[str, Any]], dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,13 @@ class Run:
     ledgers: Ledgers
     gate: Gate
     panel: Panel
+    here: Workshop
+    site: Site  # Where the work is done: `here`, or a cluster.
     steering: Steering
     purse: Purse
     logs: Logs
     report: Report
     odds: Odds = field(default_factory=Odds)
-    conversations: dict[str, HookHandler] = field(default_factory=dict)  # By the token that each was given.
     _briefs: dict[tuple[str, ...], SpecBrief] = field(default_factory=dict)
 
     def spec_for(self, covers: tuple[str, ...]) -> SpecBrief:

@@ -51,6 +51,7 @@ class Runner:
         self.run, self._halt, self._waits_for_answers = run, halt, waits_for_answers
         self._events: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._slots = Slots(run.config.parallel, self._wake)
+        run.site.follow_slots(self._slots.resize)
         self._queue = MergeQueue(run)
         self._workers: dict[str, Worker] = {}
         self._memories: dict[str, Memory] = {}
@@ -145,7 +146,7 @@ class Runner:
             self._chore(
                 "planner", lambda scope: replanning.replan(self.run, steer, scope, self._on_replanned)
             )
-        while len(self._workers) < self.run.config.parallel * JOBS_PER_SLOT and self._slots.available:
+        while len(self._workers) < self._slots.count * JOBS_PER_SLOT and self._slots.available:
             if (job := self._schedule.take() or self._ahead()) is None:
                 return
             if job not in self._workers and self._state(job) == "waiting":

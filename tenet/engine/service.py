@@ -109,8 +109,7 @@ class Service:
         if verb == "page":
             return {"page": self._page(runner.status(), request["as_json"])}
         if verb == "hook":
-            handle = runner.run.conversations.get(request.get("conversation", ""))
-            return handle(request) if handle else {}
+            return runner.run.here.hook(request)
         actions: dict[object, Callable[[], object]] = {
             "scan": runner.run.steering.scan,
             "retire": lambda: runner.run.steering.retire(request["steer"]),

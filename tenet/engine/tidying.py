@@ -6,12 +6,12 @@ from tenet.engine.run import Run
 
 
 def clear_away(run: Run) -> None:
-    for job_id in list(run.gate.bench.occupants):
+    for job_id, station in run.site.occupied():
         job, ledger = run.branch.jobs.get(job_id), run.ledgers.get(job_id)
         if job is None or job.state != "waiting":
             landed = store.read_review(run.repo, run.name, job_id, run.branch.tip)
             saved = ledger.code if ledger else landed.rounds[-1].code if landed else None
-            if kept := Desk(run.gate.bench, run.ledgers, job_id).remove(saved):
+            if kept := Desk(station, run.ledgers, job_id).remove(saved):
                 run.report(job_id, "note", f"Unmerged files from its worktree are kept in {kept}.")
     for job_id in set(run.ledgers.reviews()) - set(run.branch.jobs):
         if (ledger := run.ledgers.get(job_id)) and ledger.commit:

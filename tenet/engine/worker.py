@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from tenet.agents.adapter import Trouble
 from tenet.agents.calls import Errand, NoAnswer
 from tenet.agents.scope import Cancelled
-from tenet.agents.workspace import Workspace
 from tenet.engine import look_ahead, store, transitions
 from tenet.engine.attempt import Attempts
 from tenet.engine.budget import OverBudget
 from tenet.engine.conversation import Conversation, Memory
 from tenet.engine.merge_queue import MergeQueue
+from tenet.engine.site import Lost
 from tenet.engine.slots import Slot
 from tenet.records.review import Hold
 from tenet.text import count, timestamp
@@ -54,6 +54,7 @@ class Worker:
             attempts.offered = None
             if attempts.job.state != "done" and attempts.review.stage != "new":
                 attempts.desk.checkpoint(attempts.ledger, strict=False)
+            attempts.desk.station.leave()
         if landed:
             self._run.report(attempts.id, "done", count(attempts.review.attempts, "attempt"))
             on_landed()
@@ -67,13 +68,17 @@ class Worker:
         if not self._take_up():
             return False
         with contextlib.ExitStack() as stack:
-            workspace = cache(lambda: stack.enter_context(self._workspace()))
+            prepare = cache(lambda: stack.enter_context(self._preparing()))
             while not attempts.review.hold:
                 attempts.scope.check()
                 if attempts.review.stage != "submitted":
                     attempts.offered = None
                     self._slot.take(attempts)
-                    self._write(workspace())
+                    prepare()
+                    try:
+                        self._write()
+                    except Lost as lost:
+                        self._move_on(lost)
                     continue
                 self._slot.give()
                 if not attempts.has_passed:
@@ -83,22 +88,25 @@ class Worker:
         return False
 
     @contextlib.contextmanager
-    def _workspace(self) -> Iterator[Workspace]:
-        """The author's. While it writes, the scratch copies that its gate will need are set up."""
-        attempts, gate = self.attempts, self._run.gate
+    def _preparing(self) -> Iterator[None]:
+        """While the author writes, the scratch copies that its gate will need are set up."""
+        attempts = self.attempts
 
         def prepare(errand: Errand) -> None:
             errand.scope.sleep(PREPARE_AFTER_SECONDS)
-            writing = min(len(gate.bench.occupants), self._run.config.parallel)
-            gate.bench.prepare_copies(attempts.review.base, errand, writing * gate.copies_per_trip)
+            self._run.site.prepare(attempts.id, attempts.review.base, errand)
 
-        with (
-            gate.bench.workspace(attempts.desk.worktree, attempts.errand, "setup") as workspace,
-            ThreadPoolExecutor(1) as background,
-            attempts.scope.child() as scope,
-        ):
+        with ThreadPoolExecutor(1) as background, attempts.scope.child() as scope:
             background.submit(prepare, self._run.errand(scope))  # If it fails, so will the gate, and say why.
-            yield workspace
+            yield
+
+    def _move_on(self, lost: Lost) -> None:
+        """The author's conversation went with its machine."""
+        self.memory = None
+        self._slot.give()
+        if self.attempts.review.stage == "writing":
+            self.attempts.ledger.note(lambda review: transitions.noticing(review, _INTERRUPTED))
+            self._run.report(self.attempts.id, "note", f"{lost} The job goes on from its checkpoint.")
 
     def _take_up(self) -> bool:
         attempts, run = self.attempts, self._run
@@ -125,7 +133,7 @@ class Worker:
             )
         return True
 
-    def _write(self, workspace: Workspace) -> None:
+    def _write(self) -> None:
         attempts, agents, ledger = self.attempts, self._run.panel.agents, self.attempts.ledger
         escalation = transitions.escalation(attempts.review, self._run.config.max_attempts)
         choice = agents.choose("author", attempts.errand, stronger=escalation == 2, job=attempts.job)
@@ -140,9 +148,9 @@ class Worker:
         author = f"{'a fresh ' if escalation and not memory.session else ''}{choice}"
         self._run.report(attempts.id, "running", f"attempt {attempts.review.attempt}, by {author}{ahead}")
         ledger.note(lambda review: replace(review, author=str(choice)))
-        attempts.desk.open(ledger, workspace)
+        attempts.desk.open(ledger, attempts.errand)
         conversation = Conversation(attempts, self._slot, memory)
-        trouble = conversation.hold(workspace).trouble
+        trouble = conversation.hold().trouble
         again = agents.absorb(choice, trouble)
         if conversation.settled:
             # Another Stop hook can keep the author going, so the verdict may be for older files.

@@ -90,6 +90,10 @@ class Bench:
 
     @contextlib.contextmanager
     def workspace(self, worktree: Worktree, errand: Errand, speaker: str) -> Iterator[Workspace]:
+        with ports.reserve() as port:
+            yield self.workspace_at(worktree, port, errand, speaker)
+
+    def workspace_at(self, worktree: Worktree, port: int, errand: Errand, speaker: str) -> Workspace:
         python_path = filter(None, [str(shipped("hooks/python")), os.environ.get("PYTHONPATH")])
         env = {
             **errand.env,
@@ -97,8 +101,7 @@ class Bench:
             "TENET_WORKTREE": str(worktree.path),
             "TENET_CHECKOUT": str(self.repo.root),
         }
-        with ports.reserve() as port:
-            yield Workspace(worktree.path, port, errand.scope, env, partial(errand.log, speaker))
+        return Workspace(worktree.path, port, errand.scope, env, partial(errand.log, speaker))
 
     def author_env(self) -> dict[str, str]:
         """Lets an author commit unattended. Checks do not get this, since a project's tests may use git."""

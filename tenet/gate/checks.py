@@ -9,7 +9,7 @@ from tenet.agents.workspace import Workspace
 from tenet.errors import TenetError
 from tenet.gate.bench import Bench, Failed
 from tenet.gate.evidence import is_test_path
-from tenet.records.config import CONFIG_PATH, Config
+from tenet.records.config import CONFIG_PATH
 from tenet.records.scenario import Scenario
 from tenet.records.verdict import Evidence, Finding
 
@@ -34,10 +34,6 @@ def require_means(scenarios: Mapping[str, Scenario], serve: str, browser: Callab
 class Checks:
     def __init__(self, bench: Bench) -> None:
         self._bench, self._config = bench, bench.config
-
-    @property
-    def config(self) -> Config:
-        return self._config
 
     @property
     def commands(self) -> list[str]:
