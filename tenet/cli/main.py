@@ -33,11 +33,11 @@ COMMANDS = {
     "merge": ("merge", "Merge a conversation's work into your branch."),
     "cancel": ("intervene", "Drop a job for good."),
     "worker": ("worker", "Run scripts by hand, on events or on a schedule."),
-    "report": ("deliver", "Write a run's report, as one HTML file."),
-    "pr": ("deliver", "Push a run, and open or update its pull request."),
-    "land": ("deliver", "Merge a run into your branch."),
-    "clean": ("deliver", "Remove merged branches and finished worktrees."),
-    "notify": ("deliver", "Send a test notification."),
+    "report": ("report", "Write a run's report, as one HTML file."),
+    "pr": ("pr", "Push a run, and open or update its pull request."),
+    "land": ("land", "Merge a run into your branch."),
+    "clean": ("clean", "Remove merged branches and finished worktrees."),
+    "notify": ("notify", "Send a test notification."),
 }
 
 

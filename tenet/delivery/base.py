@@ -9,6 +9,7 @@ from tenet.engine import control, opening
 from tenet.engine.branch import Update
 from tenet.engine.merging import merged
 from tenet.engine.run import Report, Run
+from tenet.engine.store import StoredRun
 from tenet.errors import RunStopped
 from tenet.git.objects import RECORDS
 from tenet.git.repo import Repo
@@ -36,6 +37,16 @@ def contains(repo: Repo, target: str, run: str, tip: str) -> bool:
     return any(
         repo.merge(commit, tip) == (repo.objects.commit(commit).tree, [])
         for commit in (*touching.split(), target)
+    )
+
+
+def merged_into(repo: Repo, run: StoredRun) -> str | None:
+    """The run's base or the current branch, local or fetched, if that holds all of it."""
+    homes = [name for name in (run.record.base_branch, repo.current_branch()) if is_users(name)]
+    patterns = [f"refs/{where}/{name}" for name in homes for where in ("heads", "remotes/*")]
+    tips = repo.refs(*patterns) if patterns else {}
+    return next(
+        (r.split("/", 2)[2] for r, tip in tips.items() if contains(repo, tip, run.name, run.tip)), None
     )
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tenet.delivery.base import contains, is_users
+from tenet.delivery.base import merged_into
 from tenet.engine import control, live, opening, store
 from tenet.engine.desk import Desk
 from tenet.engine.ledger import Ledgers
@@ -48,7 +48,7 @@ def _run(repo: Repo, config: Config, name: str, dry: bool) -> Iterator[Outcome]:
         if unfinished:
             yield Outcome(False, f"tenet/{name}", f"It is not finished. `tenet run {name}` goes on.")
             return
-        if not (into := _merged_into(repo, held.stored)):
+        if not (into := merged_into(repo, held.stored)):
             yield Outcome(False, f"tenet/{name}", "Not all of it is merged, as far as you have fetched.")
         elif checkout := worktree.holder(repo, run_ref(name)):
             yield Outcome(False, f"tenet/{name}", f"It is checked out in {checkout}.")
@@ -57,15 +57,6 @@ def _run(repo: Repo, config: Config, name: str, dry: bool) -> Iterator[Outcome]:
                 repo.git("update-ref", "--no-deref", "-d", run_ref(name), branch.tip)
             yield Outcome(True, f"tenet/{name}", f"It is in {into}. Its tip was {branch.tip[:10]}.")
         yield from _job_branches(repo, name)
-
-
-def _merged_into(repo: Repo, run: store.StoredRun) -> str | None:
-    homes = [name for name in (run.record.base_branch, repo.current_branch()) if is_users(name)]
-    patterns = [f"refs/{where}/{name}" for name in homes for where in ("heads", "remotes/*")]
-    tips = repo.refs(*patterns) if patterns else {}
-    return next(
-        (r.split("/", 2)[2] for r, tip in tips.items() if contains(repo, tip, run.name, run.tip)), None
-    )
 
 
 def _remains(repo: Repo, config: Config, name: str, dry: bool) -> Iterator[Outcome]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from tenet.delivery import risks
+from tenet.delivery.base import merged_into
 from tenet.engine import looking, store
 from tenet.engine.branch import is_sealed
 from tenet.engine.status import JobStatus, RunStatus, run_status
@@ -14,7 +15,7 @@ from tenet.git.repo import Repo
 from tenet.records.job import Job
 from tenet.records.plan import Plan
 from tenet.records.review import Review, Round
-from tenet.records.run import JournalEntry, run_folder
+from tenet.records.run import RUNS, JournalEntry, RunRecord, run_folder
 from tenet.records.verdict import Finding, Opinion
 from tenet.text import one_line
 
@@ -86,6 +87,7 @@ class Dossier:
     requirements: list[Requirement]
     risks: list[risks.Risk]
     size: tuple[int, int, int]  # Files changed, lines added and lines removed.
+    merged_into: str | None
 
     @property
     def title(self) -> str:
@@ -144,6 +146,7 @@ class Dossier:
 def read(repo: Repo, typed: str | None) -> Dossier:
     """A run that was merged and cleaned away is read from the current branch."""
     runs = looking.runs(repo)
+    typed = typed or (None if runs else _last_merged(repo))
     if typed and typed not in runs and (stored := store.read_run(repo, typed, repo.head())):
         status = run_status(typed, stored.record, stored.jobs, {}, stored.steers.values(), {})
     else:
@@ -172,7 +175,17 @@ def read(repo: Repo, typed: str | None) -> Dossier:
         list(_requirements(plan, stories, scenarios)),
         risks.between(repo, start, end),
         _size(repo, start, end),
+        merged_into(repo, stored) if stored.name in runs else repo.current_branch() or "HEAD",
     )
+
+
+def _last_merged(repo: Repo) -> str | None:
+    head = repo.head()
+    names = repo.objects.names(repo.objects.commit(head).tree, RUNS)
+    records = {
+        name: store.read_record(repo, RunRecord, head, f"{run_folder(name)}/status.md") for name in names
+    }
+    return max(((record.started, name) for name, record in records.items() if record), default=("", None))[1]
 
 
 def _landings(repo: Repo, stored: store.StoredRun) -> dict[str, str]:

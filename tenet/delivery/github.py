@@ -11,10 +11,15 @@ from tenet.errors import RunStopped
 from tenet.text import one_line
 
 TIMEOUT_SECONDS = 120
+NEEDS_LOGIN = 4  # An exit status of `gh`.
 
 
 class GhFailed(RunStopped):
     pass
+
+
+class GhUnavailable(Exception):
+    """It is missing, has no login, or the remote is not on GitHub. The text says which."""
 
 
 class PullRequest(msgspec.Struct, frozen=True, rename="camel"):
@@ -67,6 +72,12 @@ class GitHub:
             )
         except subprocess.TimeoutExpired:
             raise _failed(f"no answer within {TIMEOUT_SECONDS} s") from None
+        except FileNotFoundError:
+            raise GhUnavailable("`gh` is not installed") from None
+        if done.returncode == NEEDS_LOGIN:
+            raise GhUnavailable("`gh` is not logged in")
+        if done.returncode and "none of the git remotes" in done.stderr:
+            raise GhUnavailable("`gh` finds no remote on GitHub")
         if done.returncode:
             raise _failed(done.stderr or f"exit status {done.returncode}")
         return done.stdout

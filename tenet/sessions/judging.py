@@ -75,7 +75,7 @@ def _ask(session: Session, settings: Settings, change: Change) -> tuple[Opinion,
     known = {source: opinion for source, opinion in state.opinions.items() if source.endswith("-critic")}
     try:
         with standalone.gate_for(
-            session.repo, settings, f"session {name}", scope, account, lambda *said: logs.write(name, *said)
+            session.repo, settings, session.trail.bench, scope, account, lambda *said: logs.write(name, *said)
         ) as (gate, errand):
             return gate.judge(change, errand, known, keep)
     except (NoAnswer, OverBudget, Cancelled, RunStopped) as error:

@@ -2,6 +2,7 @@ import re
 
 import pexpect
 
+from tenet.delivery import risks
 from tenet.delivery.base import contains
 from tenet.git.repo import Repo
 
@@ -95,6 +96,19 @@ def test_a_commit_that_tenet_did_not_judge_is_neither_landed_nor_pushed(finished
         assert "Something other than Tenet moved" in finished.tenet(command, "--yes", code=1)
 
 
+def test_a_commit_that_the_user_has_since_amended_comes_back_only_with_their_word(finished, remote):
+    finished.git("commit", "-q", "--amend", "-m", "The same change")
+    assert not risks.of_delivery(Repo(finished.root), "main", finished.git("rev-parse", "tenet/plan"))
+    finished.git("rm", "-q", "notes.txt")
+    finished.git("commit", "-q", "--amend", "-m", "Without the private notes")
+    remote(finished)
+
+    for command in ("land", "pr"):
+        assert re.search(r"brings back +commit \w+, Change\n", finished.tenet(command, "--yes", code=1))
+
+    assert "tenet/plan" not in finished.git("ls-remote", "origin")
+
+
 def test_deletions_and_ci_changes_need_the_typed_word_and_an_unfinished_run_needs_partial(
     project, remote, without_gh
 ):
@@ -102,6 +116,7 @@ def test_deletions_and_ci_changes_need_the_typed_word_and_an_unfinished_run_need
     remote(project)
     project.configure(max_attempts=1)
     project.plan(a={"kind": "chore"}, stuck="")
+    project.write({"plan/harness.md": "---\nchecks: [test -e README.md]\n---\n"})
     project.script("author.stuck", "true")
     project.script(
         "author.a",
@@ -125,6 +140,7 @@ def test_deletions_and_ci_changes_need_the_typed_word_and_an_unfinished_run_need
     terminal.expect_exact(f"Type {word}")
     terminal.sendline(word)
     terminal.expect("Landed")
+    terminal.expect_exact('checks: ["test -e README.md"]')
     terminal.close()
 
     assert not (project.root / "old.txt").exists()
@@ -142,8 +158,8 @@ def test_clean_recognises_a_squash_merge_and_the_report_outlives_the_branch(fini
     assert "Removed tenet/plan" in finished.tenet("clean")
 
     assert finished.git("branch", "--format=%(refname:short)") == "main"
-    page = (finished.root / finished.tenet("report", "plan").strip()).read_text()
-    assert 'id="job-a"' in page and "<dd>2 files" in page
+    page = (finished.root / finished.tenet("report").strip()).read_text()
+    assert 'id="job-a"' in page and "<dd>2 files" in page and "Merged into main." in page
 
 
 def test_a_plain_merge_counts_as_merged_and_part_of_a_squash_does_not(finished):

@@ -104,3 +104,12 @@ def test_a_refusal_by_github_is_passed_on_with_the_next_step(finished, github):
 
     assert "Pushed tenet/plan" in output and "401" in output and "gh auth status" in output
     assert github.pull is None
+
+
+def test_a_gh_that_cannot_help_counts_as_none(finished, github):
+    finished.git("remote", "remove", "github")
+    assert "## What was built" in (output := finished.tenet("pr")) and "no remote on GitHub" in output
+
+    del finished.env["GH_HOST"], finished.env["GH_TOKEN"]
+    finished.env |= dict.fromkeys(("GH_TOKEN", "GITHUB_TOKEN", "CI", "GITHUB_ACTIONS"), "")
+    assert "not logged in" in finished.tenet("pr")

@@ -159,9 +159,11 @@ def test_a_stop_hook_that_is_killed_is_made_up_for_by_the_next(project, talk):
         hook.stdin.close()
         project.marked("judging")
         hook.send_signal(signal.SIGKILL)
+    assert f"Kept {talk.branch}" in project.tenet("clean")
+    assert len(project.git("worktree", "list").split("\n")) == 1
 
     assert "Merged" in talk.stop()
 
-    assert (
-        project.git("status", "--porcelain") == "" and len(project.git("worktree", "list").split("\n")) == 1
-    )
+    assert project.git("status", "--porcelain") == ""
+    project.tenet("clean")
+    assert project.git("branch") == "* main"
