@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 from tenet.agents.supervisor import Finished
 from tenet.agents.workspace import Workspace
 from tenet.records.config import Server
+from tenet.records.permissions import Permissions
 
 TroubleKind = Literal[
     "limit",  # The provider asks us to wait.
@@ -51,6 +52,7 @@ class Request:
     model: str = ""
     dollars: float = 0  # The most that the call may cost.
     sandbox: bool = False  # An author's commands must run in the agent's own sandbox.
+    permissions: Permissions = field(default_factory=Permissions)  # Of an author's squad.
     mcp: Sequence[str] = ()  # Names of MCP servers, beside those that the role has.
     servers: Mapping[str, Server] = field(default_factory=dict)  # All that it gets. Filled in on starting.
 

@@ -7,11 +7,15 @@ import uuid
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
+
 from tenet.agents.adapter import Progress, Reply, Request, Session, Trouble, TroubleKind
 from tenet.agents.failures import dead_server, regained
 from tenet.agents.servers import claude_servers
 from tenet.agents.supervisor import Finished
 from tenet.places import shipped
+from tenet.records.permissions import Permissions
+from tenet.records.squad import SQUADS
 from tenet.text import shorten
 
 _ENV = {
@@ -31,11 +35,18 @@ _REASONS: dict[str, TroubleKind] = {"prompt_too_long": "overflow", "budget_exhau
 _SANDBOX = {"sandbox": {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}}
 
 
-def author_settings(*, sandbox: bool = False) -> str:
+def squad_settings(permissions: Permissions | None) -> dict[str, Any]:
+    """Claude Code would load a squad's CLAUDE.md on reading any file beside it, and in a worktree too."""
+    rules = {"permissions": msgspec.to_builtins(permissions)} if permissions else {}
+    return {"claudeMdExcludes": [f"**/{SQUADS}/**"], **rules}
+
+
+def author_settings(*, sandbox: bool = False, permissions: Permissions | None = None) -> str:
     """Tenet's hooks by absolute path, so that they work whatever the worktree and PATH hold."""
     template = shipped("hooks/claude-code-author.json").read_text()
     python = json.dumps(shlex.quote(sys.executable))[1:-1]
-    return json.dumps(json.loads(template.replace("$PYTHON", python)) | (_SANDBOX if sandbox else {}))
+    hooks = json.loads(template.replace("$PYTHON", python))
+    return json.dumps(hooks | squad_settings(permissions) | (_SANDBOX if sandbox else {}))
 
 
 class ClaudeDialect:
@@ -60,10 +71,11 @@ class ClaudeDialect:
         self.argv += self._author(request) if request.schema is None else self._critic(request)
 
     def _author(self, request: Request) -> list[str]:
+        web = {rule.partition("(")[0] for rule in request.permissions.allow} & {"WebFetch", "WebSearch"}
         return [
             *("--permission-mode", "acceptEdits", "--allowedTools", ",".join(["Bash,Read", *self._allowed])),
-            *("--tools", "Bash,Read,Edit,Write,Grep,Glob"),
-            *("--settings", author_settings(sandbox=request.sandbox)),
+            *("--tools", ",".join(["Bash,Read,Edit,Write,Grep,Glob", *sorted(web)])),
+            *("--settings", author_settings(sandbox=request.sandbox, permissions=request.permissions)),
             *("--resume" if request.session else "--session-id", self._session.id),
         ]
 

@@ -23,6 +23,7 @@ from tenet.agents.seats import Seat, Seats
 from tenet.errors import RunStopped, TenetError
 from tenet.records.config import CONFIG_PATH, Choice, Config, Server
 from tenet.records.job import Job
+from tenet.records.permissions import Permissions
 from tenet.text import duration, one_line
 
 ASKS = 3  # How often an agent is asked before it counts as broken.
@@ -76,6 +77,17 @@ class Agents:
                 agent = job.agent or self._config.role("author").agent
                 self._require(f"The author of {job.id}", agent, job.mcp, source)
                 self._require_sandbox(agent)
+
+    def require_permissions(self, job: Job, permissions: Permissions, source: str) -> None:
+        for choice in self._choices("author", job=job):
+            self._require_rules(choice.agent, permissions, source)
+
+    def _require_rules(self, agent: str, permissions: Permissions, source: str) -> None:
+        if (rules := permissions.for_claude_alone) and self._config.agent(agent).kind != "claude":
+            raise TenetError(
+                f"{source}: Tenet cannot hold the author `{agent}` to `{one_line(rules[0])}`.",
+                hint="Give the squad `agent: claude`, with no other fallback, or keep to `Edit(PATH)` rules.",
+            )
 
     def _require_sandbox(self, agent: str) -> None:
         if self._config.sandbox and self._config.agent(agent).kind not in _SANDBOXED:
@@ -138,6 +150,7 @@ class Agents:
 
     def launch(self, choice: Choice, request: Request, errand: Errand, seat: Seat | None = None) -> Call:
         """The caller has taken a seat. One that is given here is given back when the call ends."""
+        self._require_rules(choice.agent, request.permissions, "The squad's CLAUDE.md")
         dollars, seconds = errand.meter.allowance()
         servers = {name: self.server(name) for name in (*self._config.role(request.role).mcp, *request.mcp)}
         if request.tools:

@@ -18,13 +18,16 @@ from tenet.cli.deliver import (
 )
 from tenet.delivery import comments, landing, risks
 from tenet.delivery.base import contains
-from tenet.engine import live, looking, store
+from tenet.engine import live, looking, standing, store
 from tenet.engine.status import RunStatus
 from tenet.errors import RunStopped
+from tenet.gate.credentials import make_redactor
+from tenet.git import worktree
 from tenet.git.repo import Repo
+from tenet.memory import folding
 from tenet.records.config import CONFIG_PATH, Config
 from tenet.records.spec import Harness
-from tenet.text import count
+from tenet.text import count, plain
 from tenet.views import terminal
 
 
@@ -43,6 +46,7 @@ def land(run: str | None, into: str | None, partial: bool, yes: bool, confirm: s
     ref = f"refs/heads/{branch}"
     if contains(repo, repo.git("rev-parse", ref), name, tip):
         click.echo(f"{branch} already holds all of tenet/{name}. Tidy up with `tenet clean`.")
+        _fold(repo, ref, name, tip)
         return
     if live.ask(repo, name, "ping"):
         raise RunStopped(f"The run `{name}` is still running.", hint="Wait for it: `tenet status --watch`.")
@@ -72,9 +76,19 @@ def land(run: str | None, into: str | None, partial: bool, yes: bool, confirm: s
         if not set(found := risks.of_delivery(repo, ref, tip)) <= set(agreed):
             consent(question, name, found, None, yes=True)
     landing.advance(repo, branch, tip)
-    click.echo(f"Landed tenet/{name} on {branch}, which is now at {tip[:10]}. Nothing was pushed.")
+    click.echo(f"Landed tenet/{name} on {branch}, at {tip[:10]}. Nothing was pushed.")
+    _fold(repo, ref, name, tip)
     _suggest_commands(store.read_stored_plan(repo, stored).harness, config_of(repo))
     click.echo("Tidy up with `tenet clean`.")
+
+
+def _fold(repo: Repo, ref: str, name: str, tip: str) -> None:
+    """On a branch that nobody has checked out, the outcomes wait for the next fold."""
+    if checkout := worktree.holder(repo, ref):
+        redact = make_redactor(repo, config_of(repo).copy).text
+        left = [line._replace(text=redact(line.text)) for line in standing.left_over(repo, name, tip)]
+        if said := folding.attempt(Repo(checkout), left):
+            click.echo(plain(said))
 
 
 def _suggest_commands(harness: Harness, config: Config) -> None:

@@ -20,6 +20,7 @@ from tenet.gate.change import Change
 from tenet.gate.gate import TEST_EVIDENCE
 from tenet.git.repo import GitFailed
 from tenet.records.job import Job
+from tenet.records.permissions import Permissions
 from tenet.records.review import Hold, Outbox, Review, Round
 from tenet.records.spend import Spend, total
 from tenet.records.steer import Steer
@@ -48,6 +49,19 @@ class Attempts:
     @property
     def job(self) -> Job:
         return self.run.branch.jobs[self.id]
+
+    @property
+    def staffed(self) -> Job:
+        """The job, with its squad's agent, model and servers."""
+        return squad.staffed(self.job) if (squad := self.run.squad_of(self.job)) else self.job
+
+    @property
+    def permissions(self) -> Permissions:
+        return squad.permissions if (squad := self.run.squad_of(self.job)) else Permissions()
+
+    @property
+    def forbidden(self) -> tuple[str, ...]:
+        return (*self.run.plan.harness.forbidden, *self.permissions.closed_paths)
 
     @property
     def review(self) -> Review:
@@ -94,7 +108,7 @@ class Attempts:
             spec=self.run.spec_for(job.covers),
             directives=[steer for steer in self.steers() if steer.binds],
             scenarios=self.run.due([self.id], review.base),
-            forbidden=self.run.plan.harness.forbidden,
+            forbidden=self.forbidden,
             design=self.run.plan.design_for(job),
             conflicts=review.conflicts,
             rulings=review.rulings,

@@ -87,6 +87,7 @@ class RunBranch:
         self.record, self.jobs, self.steers = stored.record, stored.jobs, stored.steers
         self.lock = threading.RLock()  # Held while the branch moves, and by whatever must not race that.
         self._ledgers, self.exists, self._announce = ledgers, exists, announce
+        self.assign: Callable[[Job], Job] = lambda job: job  # Gives a new job to its squad.
         self._waiters: list[threading.Event] = []
         self._ref = run_ref(self.name)
 
@@ -144,7 +145,7 @@ class RunBranch:
         files = dict(update.files)
         for name in update.removed:
             files[f"jobs/{jobs.pop(name).id}.md"] = None
-        for job in map(redactor.instructions.record, update.jobs):
+        for job in map(redactor.instructions.record, map(self.assign, update.jobs)):
             jobs[job.id], files[f"jobs/{job.id}.md"] = job, document.render(job)
         for steer in map(redactor.instructions.record, update.steers):
             receipts = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tenet.engine import notes, store, transitions
+from tenet.engine import notes, staffing, store, transitions
 from tenet.engine.attempt import Attempts
 from tenet.engine.station import OUTBOX
 from tenet.records.run import JournalEntry, run_folder
@@ -19,7 +19,8 @@ def first_prompt(attempts: Attempts, steers: Sequence[Steer]) -> str:
         **_news(attempts, steers),
         commands=run.gate.checks.commands,
         serve=run.config.serve,
-        forbidden=run.plan.harness.forbidden,
+        forbidden=attempts.forbidden,
+        context=staffing.brief(run, job),
         outbox=OUTBOX,
         spec=run.spec_for(job.covers),
         design=run.plan.design_for(job),

@@ -53,7 +53,13 @@ class Conversation:
         prompt = compose(attempts, self._deliver("prompt"))
         errand = attempts.errand
         request = partial(
-            Request, "author", prompt, session=memory.session, env=errand.env, mcp=attempts.job.mcp
+            Request,
+            "author",
+            prompt,
+            session=memory.session,
+            env=errand.env,
+            mcp=attempts.staffed.mcp,
+            permissions=attempts.permissions,
         )
         listener = Listener(
             self._hear, partial(self._mail.put, self._stirred), partial(self._mail.put, self._require_hooks)

@@ -2,11 +2,12 @@
 
 from msgspec.structs import replace
 
-from tenet.engine import pages
+from tenet.engine import pages, staffing
 from tenet.engine.attempt import Attempts
 from tenet.engine.branch import Update
 from tenet.engine.store import review_path
 from tenet.records.job import Job
+from tenet.records.outcome import Outcome
 from tenet.records.run import JournalEntry
 from tenet.text import count, one_line, timestamp
 
@@ -39,6 +40,8 @@ def update(attempts: Attempts, before: str, code: str) -> Update:
     run, job, review = attempts.run, attempts.job, attempts.review
     render, entry = run.ledgers.redactor.render, journal_entry(attempts, before, code)
     record = replace(review, notes="", lessons=(), worktree="", body=pages.review_page(job, review))
+    words = staffing.landing_words(run.name, job)
+    outcome = Outcome(key=f"{run.name}/{job.id}", at=entry.at, squad=job.squad, body=words)
     critics = ", ".join(opinion.source for opinion in review.rounds[-1].opinions)
     return Update(
         subject=job.name,
@@ -52,7 +55,11 @@ def update(attempts: Attempts, before: str, code: str) -> Update:
         ],
         steers=[s for s in run.steering.steers.values() if any(r.steer == s.id for r in review.receipts)],
         receipts=[replace(receipt, job=job.id) for receipt in review.receipts],
-        files={f"reviews/{job.id}.md": render(record), f"journal/{job.id}.md": render(entry)},
+        files={
+            f"reviews/{job.id}.md": render(record),
+            f"journal/{job.id}.md": render(entry),
+            f"outcomes/{job.id}.md": render(outcome),
+        },
     )
 
 

@@ -10,7 +10,7 @@ from tenet.agents import supervisor
 from tenet.agents.keeper import MARK
 from tenet.agents.routing import Agents
 from tenet.agents.scope import Scope
-from tenet.engine import graph, live, naming, notes, store
+from tenet.engine import graph, live, naming, notes, staffing, store
 from tenet.engine.bootstrap import starting_config
 from tenet.engine.branch import RunBranch, Update, require_sealed
 from tenet.engine.budget import Purse
@@ -27,6 +27,7 @@ from tenet.gate.credentials import make_redactor
 from tenet.gate.gate import Gate
 from tenet.gate.verdicts import Panel
 from tenet.git.repo import Repo
+from tenet.memory.briefs import Briefs
 from tenet.prompts import Prompts
 from tenet.records import document, images
 from tenet.records.config import CRITICS, Config
@@ -35,6 +36,7 @@ from tenet.records.redact import Redactor
 from tenet.records.run import ATTRIBUTES, RunRecord, job_ref, run_ref
 from tenet.records.settings import Settings
 from tenet.records.spend import total
+from tenet.records.squad import assigned
 from tenet.records.steer import INBOX
 from tenet.text import count, digest, timestamp
 
@@ -172,6 +174,9 @@ def equipped(
     unfinished = any(job.state == "waiting" for job in plan.jobs.values())
     agents.require(["author", *CRITICS, *settings.critics] if unfinished else [])
     agents.require_authors(plan.jobs.values())
+    needed = staffing.require_squads(settings.squads, plan.jobs.values(), agents)
+    briefs = Briefs(repo.root, settings.squads, needed)
+    branch.assign = lambda job: assigned(settings.squads, job)
     panel = Panel(agents, Prompts(settings.templates))
     spends = [branch.record.spend, *(job.spend for job in branch.jobs.values() if job.state == "done")]
     spends += [review.spend for review in held.ledgers.reviews().values()]
@@ -196,6 +201,7 @@ def equipped(
             purse,
             logs,
             report,
+            briefs,
         )
         if unfinished:
             gate.checks.require_means({**settings.scenarios, **plan.scenarios})
@@ -203,6 +209,7 @@ def equipped(
         if not branch.exists and (dirty := repo.uncommitted()):
             report("", "note", f"The run starts from your last commit, without your edits to {_some(dirty)}.")
         branch.commit(lambda: update, scope)
+        branch.commit(lambda: staffing.reassign(run), scope)
         branch.commit(lambda: notes.first(run, typed), scope)
         clear_away(run)
         yield run

@@ -20,11 +20,14 @@ from tenet.gate.change import SpecBrief, brief
 from tenet.gate.gate import Gate
 from tenet.gate.verdicts import Panel
 from tenet.git.repo import Repo
+from tenet.memory.briefs import Briefs
 from tenet.records.config import Config
+from tenet.records.job import Job
 from tenet.records.plan import Plan
 from tenet.records.run import run_folder
 from tenet.records.scenario import Scenario
 from tenet.records.spend import Spend
+from tenet.records.squad import Squad
 
 # The job (or none), a word for what happened, and the rest of the line.
 Report = Callable[[str, str, str], object]
@@ -46,14 +49,18 @@ class Run:
     purse: Purse
     logs: Logs
     report: Report
+    briefs: Briefs
     odds: Odds = field(default_factory=Odds)
-    _briefs: dict[tuple[str, ...], SpecBrief] = field(default_factory=dict)
+    _specs: dict[tuple[str, ...], SpecBrief] = field(default_factory=dict)
 
     def spec_for(self, covers: tuple[str, ...]) -> SpecBrief:
-        if covers not in self._briefs:
+        if covers not in self._specs:
             path, budget = f"{run_folder(self.name)}/spec.md", self.config.limits.prompt_characters // 2
-            self._briefs[covers] = brief(self.plan.spec, self.plan.harness, covers, path, budget)
-        return self._briefs[covers]
+            self._specs[covers] = brief(self.plan.spec, self.plan.harness, covers, path, budget)
+        return self._specs[covers]
+
+    def squad_of(self, job: Job) -> Squad | None:
+        return self.gate.settings.squads.get(job.squad)
 
     def due(self, jobs: Collection[str], base: str) -> Mapping[str, Scenario]:
         """The scenarios whose jobs are all in a tree made of `base` and these jobs."""

@@ -33,6 +33,7 @@ class JobStatus(msgspec.Struct, frozen=True, kw_only=True):
     state: State
     attempts: int
     needs: tuple[str, ...]
+    squad: str = ""
     detail: str  # What it is doing, what it waits for, or why it is blocked.
     question: str
     since: float | None
@@ -96,6 +97,7 @@ def job_statuses(
                 state=activity.state if activity else state,
                 attempts=(review.attempt if activity else review.attempts) if review else job.attempts,
                 needs=job.needs,
+                squad=job.squad,
                 detail=detail,
                 question=review.question if review and hold and hold.kind == "question" else "",
                 since=activity.since if activity else None,

@@ -136,7 +136,7 @@ class Worker:
     def _write(self) -> None:
         attempts, agents, ledger = self.attempts, self._run.panel.agents, self.attempts.ledger
         escalation = transitions.escalation(attempts.review, self._run.config.max_attempts)
-        choice = agents.choose("author", attempts.errand, stronger=escalation == 2, job=attempts.job)
+        choice = agents.choose("author", attempts.errand, stronger=escalation == 2, job=attempts.staffed)
         memory = self.memory
         if not memory or (memory.choice, memory.escalation, memory.task) != (
             choice,

@@ -15,7 +15,18 @@ from tenet.gate.checks import Checks
 from tenet.gate.verdicts import Panel, bounded
 from tenet.git.repo import Repo
 from tenet.records.settings import Settings
+from tenet.records.squad import Squad, owners
 from tenet.records.verdict import Opinion, blocker
+
+
+def squads_of(settings: Settings, repo: Repo, change: Change) -> list[Squad]:
+    """Whose rules apply: the job's squad or, if it has none, the owners of what it changed."""
+    if squad := settings.squads.get(change.job.squad):
+        return [squad]
+    if not settings.squads:
+        return []
+    differences = repo.objects.differences(repo.objects.code(change.base), change.code)
+    return owners(settings.squads, (path for path, _, _ in differences))
 
 
 class Critics:
@@ -29,6 +40,7 @@ class Critics:
             "job": change.job,
             "spec": change.spec,
             "design": change.design,
+            "squads": squads_of(settings, repo, change),
             "steers": change.directives,
             "files": diff.listing(repo, before, change.code),
             "earlier": change.earlier,

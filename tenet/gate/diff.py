@@ -30,7 +30,11 @@ def inspect(repo: Repo, change: Change, files: Sequence[FileChange], redactor: R
     modules = repo.objects.file(change.code, ".gitmodules") or b""
     for path, _, new in differences:
         if matches(path, change.forbidden):
-            yield blocker("The plan's harness.md forbids changes to this path. Undo them.", "harness", path)
+            yield blocker(
+                "The plan's harness.md, or the job's squad, forbids changes to this path. Undo them.",
+                "harness",
+                path,
+            )
         if new and new.mode == SUBMODULE and not _is_shared_submodule(repo, path, new, modules):
             yield blocker(
                 "This is a git repository of its own, at a commit that nobody else has, so its files would "

@@ -16,7 +16,7 @@ from tenet.gate import diff, evidence
 from tenet.gate.bench import Bench, Failed
 from tenet.gate.change import Change
 from tenet.gate.checks import Checks
-from tenet.gate.critics import Critics
+from tenet.gate.critics import Critics, squads_of
 from tenet.gate.verdicts import Panel, bounded
 from tenet.globs import matches
 from tenet.records.config import CRITICS
@@ -39,7 +39,9 @@ class Gate:
 
     def key(self, change: Change) -> str:
         """A verdict holds for as long as this stays the same."""
-        return digest(change.code, self.bench.repo.objects.code(change.base), change.terms, self._rules)
+        repo = self.bench.repo
+        rules = [squad.body for squad in squads_of(self.settings, repo, change)]
+        return digest(change.code, repo.objects.code(change.base), change.terms, self._rules, rules)
 
     def candidate(self, change: Change) -> str:
         """The change as a commit of Tenet's own, with the base's records and no word of the author's."""

@@ -10,7 +10,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-MAX_CONTEXT = 9000
 _WORKER_EVENTS = {
     "SessionStart": "session-start",
     "UserPromptSubmit": "user-prompt-submit",
@@ -60,14 +59,15 @@ def _before_tool(call: "dict[str, Any]", root: str, trail: Trail | None) -> Answ
 
 
 def _session_start(root: str) -> Answer:
-    """Gives the conversation the project's STATE.md, at its start and again after compaction."""
-    from tenet.text import shorten
+    """Gives the conversation its STATE.md, at its start and again after compaction."""
+    from pathlib import Path
 
-    try:
-        with open(f"{root}/.tenet/STATE.md", encoding="utf-8-sig", errors="replace") as file:
-            return context("SessionStart", shorten(f"From .tenet/STATE.md:\n\n{file.read()}", MAX_CONTEXT))
-    except OSError:
-        return {}
+    from tenet.engine import standing
+    from tenet.memory import state
+
+    squad = os.path.basename(os.environ.get("TENET_SQUAD", ""))
+    text = state.told(state.texts(Path(root), squad), squad, standing.news(Path(root)))
+    return context("SessionStart", text) if text else {}
 
 
 def _prompt(prompt: str, root: str, trail: Trail | None) -> Answer:

@@ -2,13 +2,15 @@
 
 import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from tenet.errors import TenetError
 from tenet.guard.paths import git_home
 from tenet.memory.state_page import MAX_LINE, Line, Page
 from tenet.text import digest, one_line, timestamp
+
+BUDGET = 8800  # Characters. Past 10,000, Claude Code gives the model a path in place of a hook's text.
 
 
 def path_of(squad: str = "") -> str:
@@ -66,3 +68,19 @@ def read(root: Path, squad: str = "") -> str:
 
 def page(root: Path, squad: str, lines: Iterable[Line]) -> Page:
     return Page(read(root, squad)).add(of_squad(lines, squad))
+
+
+def shown(texts: Mapping[str, str], squad: str, lines: Sequence[Line]) -> dict[str, str]:
+    """By path. A squad gets its own page, and the project's without any squad's lines."""
+    own = Page(texts[squad]).add(of_squad(lines, squad)).shown(BUDGET * 2 // 3) if squad else ""
+    project = Page(texts[""]).add(lines).shown(BUDGET - len(own), squads=not squad)
+    return {path_of(name): text for name, text in (("", project), (squad, own)) if text}
+
+
+def told(texts: Mapping[str, str], squad: str, lines: Sequence[Line]) -> str:
+    """What an agent gets. `texts` are the files, by squad, with "" for the project's."""
+    return "\n\n".join(f"From {path}:\n\n{text}" for path, text in shown(texts, squad, lines).items())
+
+
+def texts(root: Path, squad: str) -> dict[str, str]:
+    return {name: read(root, name) for name in ("", squad)}

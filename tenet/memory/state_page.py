@@ -16,6 +16,7 @@ MAX_LINES = {1: 30, 2: 30, 3: 20}  # Of Tenet's own.
 MAX_LINE = 200
 
 _MARK = re.compile(r" ?<!-- tenet (\S+) (\S+) ([0-9a-f]{4})(?: (\S+))? -->")
+_COMMENT = re.compile(r" ?<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _HEADING = re.compile(r"(#{1,6})[ \t]+[^\w\n]*(?:(?:L|Level ?)([123])(?!\w))?", re.IGNORECASE)
 _FRONTMATTER = re.compile(r"\A\s*---[ \t]*\n(?:(?:[\w-]+:.*|[ \t].*|)\n)*?---[ \t]*\n")
 
@@ -102,10 +103,13 @@ class Page:
         return self._bom + self._newline.join([*rows, ""])
 
     def shown(self, budget: int, *, squads: bool = True) -> str:
-        """For an agent. Tenet's oldest lines give way first. Without `squads`, their lines are left out."""
+        """For an agent: no comments, and Tenet's oldest lines give way first. Bare headings are nothing."""
         ours = {n: [f"- {x.text}" for x in self.newest(n) if squads or not x.squad] for n in HEADINGS}
         while True:
-            text = _FRONTMATTER.sub("", _MARK.sub("", "\n".join([*self._compose(ours), ""]))).strip()
+            text = _COMMENT.sub("", _FRONTMATTER.sub("", "\n".join([*self._compose(ours), ""])))
+            text = re.sub(r"\n{3,}", "\n\n", text).strip()
+            if all(row.startswith("#") for row in text.split("\n") if row):
+                return ""
             longest = max(ours.values(), key=len)
             if len(text) <= budget or len(longest) <= 3:
                 return shorten(text, budget)
@@ -113,8 +117,8 @@ class Page:
 
     def said(self, level: int) -> list[str]:
         """One level without its heading: what people wrote, and then Tenet's lines."""
-        theirs = [_MARK.sub("", row).strip() for at, row in self._rows if at == level][1:]
-        return [*filter(None, theirs), *(f"- {line.text}" for line in self.newest(level))]
+        theirs = _COMMENT.sub("", "\n".join(row for at, row in self._rows if at == level)).split("\n")[1:]
+        return [*filter(None, map(str.strip, theirs)), *(f"- {line.text}" for line in self.newest(level))]
 
 
 def _fenced(rows: list[str]) -> list[bool]:

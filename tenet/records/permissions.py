@@ -7,12 +7,22 @@ from tenet.records.document import Value
 from tenet.text import one_line
 
 _RULE = re.compile(r"mcp__[\w*-]+|[A-Z]\w*(\(.+\))?")
+_EDIT = re.compile(r"Edit\((?!//|~)(.+)\)")
 
 
 class Permissions(Value, frozen=True, kw_only=True):
     allow: tuple[str, ...] = ()
     ask: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
+
+    @property
+    def closed_paths(self) -> tuple[str, ...]:
+        """The project's paths that may not be edited unasked. The gate holds any agent to these."""
+        return tuple(found[1] for rule in (*self.ask, *self.deny) if (found := _EDIT.fullmatch(rule)))
+
+    @property
+    def for_claude_alone(self) -> list[str]:
+        return [rule for rule in (*self.ask, *self.deny) if not _EDIT.fullmatch(rule)]
 
     def check(self, source: str) -> None:
         for rule in (*self.allow, *self.ask, *self.deny):

@@ -40,6 +40,12 @@ class Squad(Record, frozen=True, kw_only=True):
     def folder(self) -> str:
         return f"{SQUADS}/{self.name}"
 
+    def staffed(self, job: Job) -> Job:
+        """The job with this squad's agent, model and servers. A job's own choice wins."""
+        model = job.model or (self.model if job.agent in ("", self.agent) else "")
+        mcp = tuple(dict.fromkeys([*self.mcp, *job.mcp]))
+        return replace(job, agent=job.agent or self.agent, model=model, mcp=mcp)
+
     def claim(self, path: str) -> int:
         """How closely it owns a path: `src/billing` beats `src`. 0 if not at all."""
         if not matches(path, self.paths):

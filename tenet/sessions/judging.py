@@ -38,14 +38,20 @@ def judge(session: Session, settings: Settings, work: Work, *, afresh: bool = Fa
         return [Opinion(source="diff", findings=leaks)]
     if not (differences := objects.differences(objects.code(work.head), code)):
         return []  # Notes under .tenet/ are no code.
-    change = digest(differences, settings.critics)
+    change = digest(differences, settings.critics, [squad.body for squad in settings.squads.values()])
     whole = digest(code, config.setup, config.test, config.checks, config.serve, settings.scenarios)
     if change != state.judged or (afresh and not all(o.passed for o in state.opinions.values())):
         state.judged, state.checked, state.opinions = change, "", {}
     if whole != state.checked:
         body = Prompts(settings.templates).render("prompts/session-job.md", requests=state.requests)
         # As a chore it may not weaken a test, and need not bring one.
-        job = Job(id="session", title="What the user asked for in a conversation", kind="chore", body=body)
+        job = Job(
+            id="session",
+            title="What the user asked for in a conversation",
+            kind="chore",
+            squad=state.squad,
+            body=body,
+        )
         asked = Change(base=work.head, code=code, job=job, scenarios=settings.scenarios)
         opinions = _ask(session, settings, asked)
         state.checked, state.opinions = whole, {opinion.source: opinion for opinion in opinions}

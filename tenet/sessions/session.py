@@ -36,6 +36,7 @@ class State(msgspec.Struct, kw_only=True):
     absorbed: str = ""  # Notes that `steps` already holds, in case removing them was cut short.
     requests: list[str] = []  # The user's latest messages.
     subject: str = ""  # The one that led to the first of these steps.
+    squad: str = ""  # Kept for `tenet merge`, which runs outside the conversation.
     blocks: int = 0  # Since the user last spoke.
     spend: Spend = Spend()
     judged: str = ""  # The change that `opinions` are about,

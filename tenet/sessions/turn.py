@@ -1,5 +1,6 @@
 """What happens to a conversation's work at its first edit, and when a turn ends."""
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -68,6 +69,7 @@ def stop(trail: Trail, last_message: str) -> dict[str, object]:
     repo = Repo(Path(trail.root))
     with Session.locked(repo, trail) as session:
         state = session.state
+        state.squad = os.environ.get("TENET_SQUAD", state.squad)
         checked, blocks = state.checked, 0
         try:
             settings = read_settings(repo.root)
@@ -178,8 +180,23 @@ def _judge_and_merge(session: Session, settings: Settings, work: Work, *, asked:
     session.save()
     session.move(commit)
     session.trail.remove("open")
-    files = count(len(work.files), "file")
+    files, notes = count(len(work.files), "file"), _fold(session, branch, commit) + notes
     return Outcome("merged", f"Merged {files} into {branch} as {commit[:8]}. Nothing was pushed.{notes}")
+
+
+def _fold(session: Session, branch: str, commit: str) -> str:
+    """Not on a side branch, whose pull request would conflict with others over STATE.md."""
+    from tenet.memory import folding, state
+
+    repo, squad = session.repo, session.state.squad
+    if squad:
+        subject = repo.objects.commit(commit).message.partition("\n")[0]
+        state.record(repo.root, commit[:10], f"A conversation merged {commit[:8]}: {subject}", squad=squad)
+    if not state.pending(repo.root):
+        return ""
+    default = repo.attempt("symbolic-ref", "-q", "refs/remotes/origin/HEAD").out
+    said = folding.attempt(repo) if default in ("", f"refs/remotes/origin/{branch}") else ""
+    return said and f" {said}"
 
 
 def _listed(names: Iterable[str]) -> str:

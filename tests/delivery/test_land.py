@@ -31,7 +31,7 @@ def test_landing_keeps_a_dirty_checkout_and_pushes_nothing(finished, remote):
     (finished.root / "a.txt").unlink()
     finished.tenet("land")
 
-    assert finished.git("rev-parse", "main") == finished.git("rev-parse", "tenet/plan")
+    assert finished.git("rev-parse", "main^") == finished.git("rev-parse", "tenet/plan")
     assert (finished.root / "shared.txt").read_text() == "run\n"
     assert (finished.root / "notes.txt").read_text() == "edited\n"
     assert finished.git("show", ":notes.txt") == "staged"
@@ -83,7 +83,7 @@ def test_a_clean_merge_that_is_red_goes_to_an_author(finished):
     finished.tenet("land", "--yes")
 
     assert (finished.root / "rule.txt").read_text() == "mended\n"
-    assert finished.git("show", "main^1:rule.txt", check=False) == ""
+    assert finished.git("show", "main^^1:rule.txt", check=False) == ""
     assert len(finished.prompts("code-critic", "merge-1")) == 1
 
 

@@ -21,7 +21,7 @@ def test_a_plan_lands_one_commit_a_job_and_leaves_the_checkout_alone(project):
     assert sorted(project.landed()) == ["a", "b", "c", "d"]
     assert project.file("d.txt") == "a 1\nb 1\nc 1"  # It saw its dependencies' code.
     commit = project.git("log", "--format=%H", "--grep=Tenet-Job: d", "tenet/plan")
-    records = ["jobs/d.md", "journal/d.md", "reviews/d.md", "status.md"]
+    records = ["jobs/d.md", "journal/d.md", "outcomes/d.md", "reviews/d.md", "status.md"]
     changed = project.git("show", "--name-only", "--format=", commit).split()
     assert changed == [*(f".tenet/runs/plan/{name}" for name in records), "d.txt"]
     assert "4 of 4 jobs have landed" in project.file(".tenet/runs/plan/status.md")
