@@ -23,6 +23,12 @@ def unaddressed(text: str) -> str:
     return re.sub(r"(?i)(@(?=\w)|#(?=\d)|<(?=[!@])|\bGH-(?=\d)|/issues(?=/\d))", "\\1\u200b", text)
 
 
+def uncommented(markdown: str) -> str:
+    """As Claude Code loads it. A comment in a code block or code span stays."""
+    pattern = r"(?s)(```.*?```|`[^`\n]*`)| ?<!--(?:(?!<!--).)*?-->"
+    return re.sub(pattern, lambda found: found[1] or "", markdown)
+
+
 def shorten(text: str, limit: int) -> str:
     """Keep the start and, since failures are reported last, more of the end. Says what it left out."""
     if len(text) <= limit:

@@ -82,9 +82,10 @@ class ClaudeDialect:
     def _critic(self, request: Request) -> list[str]:
         # --safe-mode would silently remove the MCP server. With --system-prompt, nothing leaks without it.
         isolation = ["--allowedTools", ",".join(self._allowed)] if self._allowed else ["--safe-mode"]
-        web = "WebSearch,WebFetch"
+        web, closed = "WebSearch,WebFetch", request.permissions.for_claude_alone
         return [
             *isolation,
+            *(("--disallowedTools", *closed) if closed else ()),
             *(("--allowedTools", web) if request.web else ()),
             *("--restricted", "--no-session-persistence", "--permission-mode", "dontAsk"),
             *("--tools", web if request.web else "Read,Grep,Glob", "--system-prompt", request.system),

@@ -12,6 +12,7 @@ from tenet.planning.review import Review
 from tenet.records.config import CONFIG_PATH
 from tenet.records.plan import read_plan, run_name
 from tenet.records.settings import read_settings
+from tenet.records.squad import require
 from tenet.text import count, plain
 
 
@@ -28,6 +29,9 @@ def check(plan: Path, strict: bool, ready: bool, mermaid: bool, as_json: bool) -
     here = Path.cwd()
     root = next((folder for folder in (here, *here.parents) if (folder / CONFIG_PATH).is_file()), None)
     settings = read_settings(root or here) if root or ready else None
+    for job in found.jobs.values() if settings and settings.squads else ():
+        if job.squad and settings:
+            require(settings.squads, job.squad, f"{plan}/jobs/{job.id}.md")
     review = Review(found, settings.config if settings else None)
     warnings, missing = [*review.gaps(), *review.overlaps()], list[str]()
     if ready and settings:

@@ -37,19 +37,19 @@ def detect(root: Path) -> Config:
     )
 
 
-def _text(path: Path) -> str:
+def text_of(path: Path) -> str:
     return document.decode(document.read_bytes(path), path.name) if path.is_file() else ""
 
 
-def _load(path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
+def load_file(path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
     try:
-        return dict(parse(_text(path))) if path.is_file() else {}
+        return dict(parse(text_of(path))) if path.is_file() else {}
     except (ValueError, TypeError) as error:
         raise TenetError(f"{path.name} does not parse: {error}.", hint="Mend it, then try again.") from None
 
 
 def _python(root: Path) -> Config | None:
-    project = _load(root / "pyproject.toml", tomllib.loads)
+    project = load_file(root / "pyproject.toml", tomllib.loads)
     requirements = sorted(
         p.name for p in root.glob("requirements*.txt") if re.search(r"ts\.txt|dev|test", p.name)
     )
@@ -60,7 +60,7 @@ def _python(root: Path) -> Config | None:
     if not (project or requirements or has_tests or packaged):
         return None
     declared = " ".join(
-        _text(root / name) for name in ("pyproject.toml", "setup.py", "setup.cfg", *requirements)
+        text_of(root / name) for name in ("pyproject.toml", "setup.py", "setup.cfg", *requirements)
     )
     linters = []
     if "ruff" in project.get("tool", {}) or (root / "ruff.toml").exists() or (root / ".ruff.toml").exists():
@@ -69,7 +69,7 @@ def _python(root: Path) -> Config | None:
         linters.append("flake8")
     if (root / "uv.lock").exists():
         extra = "".join(
-            f" --with {tool}" for tool in ("pytest", *linters) if tool not in _text(root / "uv.lock")
+            f" --with {tool}" for tool in ("pytest", *linters) if tool not in text_of(root / "uv.lock")
         )
         setup, python = ["uv sync --all-extras"], f"uv run{extra} python"
     elif (root / "poetry.lock").exists():
@@ -102,7 +102,7 @@ def _python(root: Path) -> Config | None:
 def _node(root: Path) -> Config | None:
     if not (root / "package.json").is_file():
         return None
-    package = _load(root / "package.json", json.loads)
+    package = load_file(root / "package.json", json.loads)
     scripts = package.get("scripts") or {}
     needs_install = any(package.get(key) for key in ("dependencies", "devDependencies", "workspaces"))
     unlocked = ("npm", "npm install --no-package-lock" if needs_install else "")
@@ -135,5 +135,5 @@ def _rust(root: Path) -> Config | None:
 
 
 def _make_targets(root: Path) -> set[str]:
-    text = "\n".join(_text(root / name) for name in ("GNUmakefile", "Makefile", "makefile"))
+    text = "\n".join(text_of(root / name) for name in ("GNUmakefile", "Makefile", "makefile"))
     return {name for names in re.findall(r"(?m)^([\w -]+):(?!=)", text) for name in names.split()}

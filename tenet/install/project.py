@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from tenet.install import claude_settings, permissions, skill
+from tenet.install import claude_settings, permissions, portrait, skill
 from tenet.prompts import Prompts
 from tenet.records.config import CONFIG_PATH, Config
 
@@ -33,6 +33,7 @@ def installation(root: Path, config: Config) -> Changes:
         CONFIG_PATH: prompts.render("config.md", commands=lines, agent=config.role("default").agent),
         ".tenet/STATE.md": prompts.render("STATE.md", project=root.name),
         permissions.PATH: permissions.default(),
+        ".tenet/.gitattributes": "STATE.md merge=union\n",
         ".tenet/.gitignore": "/local/\n/drafts/\n/steer/\n",
     }
     changes: Changes = {path: text.encode() for path, text in new.items() if not (root / path).exists()}
@@ -45,7 +46,7 @@ def installation(root: Path, config: Config) -> Changes:
     if not _BLOCK.search(notes or b""):
         # Claude Code reads AGENTS.md only while there is no CLAUDE.md.
         imports = "@AGENTS.md\n\n" * (notes is None and (root / "AGENTS.md").exists())
-        changes["CLAUDE.md"] = with_block(notes or b"", imports + prompts.render("CLAUDE.md", **commands))
+        changes["CLAUDE.md"] = with_block(notes or b"", imports + portrait.section(root, config))
     return changes | skill.installation(root)
 
 

@@ -9,9 +9,8 @@ from msgspec.structs import replace
 
 from tenet.agents import servers
 from tenet.agents.products import KEYS, installed
-from tenet.install import project, settings_files
+from tenet.install import portrait, project, settings_files
 from tenet.install.project import Changes
-from tenet.prompts import Prompts
 from tenet.records import document
 from tenet.records.config import ROLES, Config, Role, Server
 
@@ -124,7 +123,7 @@ def _linked(root: Path) -> bool:
 
 
 def _instructions(root: Path, config: Config) -> Changes:
-    text = Prompts({}).render("CLAUDE.md", setup=config.setup, test=config.test, checks=config.checks)
+    text = portrait.section(root, config)
     if shared := document.decode(_notes(root, INSTRUCTIONS), INSTRUCTIONS).strip():
         text += f"\n{shared.replace('<!-- tenet:', '<!-- ')}\n"  # Its own markers would end the section.
     claudes, agents = _notes(root, "CLAUDE.md"), _notes(root, "AGENTS.md")

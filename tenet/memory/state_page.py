@@ -9,14 +9,13 @@ import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tenet.text import one_line, shorten
+from tenet.text import one_line, shorten, uncommented
 
 HEADINGS = {1: "## L1: Status now", 2: "## L2: In progress", 3: "## L3: Backlog and decisions"}
 MAX_LINES = {1: 30, 2: 30, 3: 20}  # Of Tenet's own.
 MAX_LINE = 200
 
 _MARK = re.compile(r" ?<!-- tenet (\S+) (\S+) ([0-9a-f]{4})(?: (\S+))? -->")
-_COMMENT = re.compile(r" ?<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _HEADING = re.compile(r"(#{1,6})[ \t]+[^\w\n]*(?:(?:L|Level ?)([123])(?!\w))?", re.IGNORECASE)
 _FRONTMATTER = re.compile(r"\A\s*---[ \t]*\n(?:(?:[\w-]+:.*|[ \t].*|)\n)*?---[ \t]*\n")
 
@@ -106,7 +105,7 @@ class Page:
         """For an agent: no comments, and Tenet's oldest lines give way first. Bare headings are nothing."""
         ours = {n: [f"- {x.text}" for x in self.newest(n) if squads or not x.squad] for n in HEADINGS}
         while True:
-            text = _COMMENT.sub("", _FRONTMATTER.sub("", "\n".join([*self._compose(ours), ""])))
+            text = uncommented(_FRONTMATTER.sub("", "\n".join([*self._compose(ours), ""])))
             text = re.sub(r"\n{3,}", "\n\n", text).strip()
             if all(row.startswith("#") for row in text.split("\n") if row):
                 return ""
@@ -115,10 +114,11 @@ class Page:
                 return shorten(text, budget)
             del longest[-max(len(longest) // 5, 1) :]
 
-    def said(self, level: int) -> list[str]:
-        """One level without its heading: what people wrote, and then Tenet's lines."""
-        theirs = _COMMENT.sub("", "\n".join(row for at, row in self._rows if at == level)).split("\n")[1:]
-        return [*filter(None, map(str.strip, theirs)), *(f"- {line.text}" for line in self.newest(level))]
+    def status(self) -> list[str]:
+        """L1 in short: what people wrote there, Tenet's newest lines, and what is in progress."""
+        theirs = uncommented("\n".join(row for at, row in self._rows if at == 1)).split("\n")[1:]
+        ours = [f"- {line.text}" for level in (1, 2) for line in self.newest(level)[:3]]
+        return [*[row for row in map(str.strip, theirs) if row][:12], *ours]
 
 
 def _fenced(rows: list[str]) -> list[bool]:

@@ -66,7 +66,7 @@ def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:
     return clean(value) if isinstance(value, str) else value
 
 
-def _decode(text: str, kind: type[A], clean: Callable[[str], str]) -> A:
+def decode(text: str, kind: type[A], clean: Callable[[str], str]) -> A:
     """As forgiving as a record's header is of letter case, nulls and one value for a list."""
     given = header.conform(_cleaned(json.loads(text), clean), msgspec.inspect.type_info(kind), "JSON")
     try:
@@ -117,7 +117,7 @@ class Studio:
         def read(text: str) -> T:
             save_file(saved, text.encode(errors="replace"))  # First, since a check can take seconds.
             try:
-                return check(_decode(text, kind, self.draft.clean))
+                return check(decode(text, kind, self.draft.clean))
             except RunStopped:
                 raise
             except TenetError as error:

@@ -17,6 +17,7 @@ from tenet.records.config import Config
 from tenet.records.document import Names, Record
 from tenet.records.job import Job, Kind, require_id
 from tenet.records.permissions import Permissions
+from tenet.text import one_line, uncommented
 
 SQUADS = ".tenet/squads"
 MAX_CHARACTERS = 40_000
@@ -39,6 +40,12 @@ class Squad(Record, frozen=True, kw_only=True):
     @property
     def folder(self) -> str:
         return f"{SQUADS}/{self.name}"
+
+    @property
+    def about(self) -> str:
+        """Its scope or, failing that, the first paragraph of its text."""
+        paragraphs = re.sub(r"(?m)^#.*", "", self.body).strip().split("\n\n")
+        return one_line(self.scope or paragraphs[0], 300)
 
     def staffed(self, job: Job) -> Job:
         """The job with this squad's agent, model and servers. A job's own choice wins."""
@@ -87,7 +94,7 @@ def _parse(data: bytes, source: str, config: Config) -> Squad:
             f"{source}: its settings are not in frontmatter.",
             hint="Put them between two lines holding only `---`, at the top of the file.",
         )
-    return squad
+    return replace(squad, body=re.sub(r"\n{3,}", "\n\n", uncommented(squad.body)).strip())
 
 
 def _fold(name: str) -> str:

@@ -173,4 +173,4 @@ def test_sync_keeps_a_linked_claude_md_a_link(project):
     (project.root / "CLAUDE.md").symlink_to("AGENTS.md")
     project.tenet("sync")
     assert (project.root / "CLAUDE.md").readlink() == Path("AGENTS.md")
-    assert (project.root / "AGENTS.md").read_text().count("## Tenet") == 1
+    assert (project.root / "AGENTS.md").read_text().count("### Absolute rules") == 1

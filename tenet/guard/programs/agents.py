@@ -20,6 +20,7 @@ _DRIVING = (
     "clean",
     "init",
     "new",
+    "ask",
     "merge",
 )
 _AUTHORISES = re.compile(r"(?im)(^|tenet\s+|[\"':])[ \t/]*authori[sz]e\s+\S+[ \t.]*($|[\"'])")
