@@ -32,7 +32,7 @@ class CodexDialect:
         settings, self.env = codex_settings.users_settings()
         settings |= {
             "approval_policy": "never",
-            "web_search": "disabled",
+            "web_search": "live" if request.web else "disabled",
             "check_for_update_on_startup": False,
             "features": dict.fromkeys(_OFF, False) | {"hooks": request.schema is None},
             "mcp_servers": {
@@ -52,16 +52,17 @@ class CodexDialect:
 
     def _author(self, settings: dict[str, Any]) -> list[str]:
         settings["hooks"] = codex_settings.author_hooks()
-        settings["sandbox_workspace_write.network_access"] = True  # Without it, even loopback is refused.
+        # Without the network, even loopback is refused.
+        settings["sandbox_workspace_write.network_access"] = not self._request.sandbox
         settings["project_doc_fallback_filenames"] = ["CLAUDE.md"]
-        # Enough to commit on a detached HEAD. Branches, git's hooks and its settings stay read-only.
-        own = files.git_folder(self._request.workspace)
-        writable = [own, own.parent.parent / "objects"] if own else []
+        writable = files.for_committing(self._request.workspace)
         return ["--sandbox=workspace-write", *(f"--add-dir={path}" for path in writable)]
 
     def _critic(self, settings: dict[str, Any]) -> list[str]:
         request = self._request
         settings |= {"project_doc_max_bytes": 0, "skills.include_instructions": False}
+        if request.web:  # What it cannot read, a page cannot talk it into sending.
+            settings["features"] |= {"shell_tool": False, "view_image": False}
         flags = ["--sandbox=read-only", "--ephemeral", "--ignore-rules"]
         try:
             schema = schemas.strict(request.schema or {})

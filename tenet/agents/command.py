@@ -18,6 +18,7 @@ class CommandDialect:
     def __init__(self, program: Sequence[str], request: Request) -> None:
         self.argv = list(program)
         self.env = {"TENET_MODEL": request.model, "TENET_MCP": json.dumps(claude_servers(request.servers))}
+        self.env |= {"TENET_WEB": "1"} if request.web else {}
         self._characters = len(request.prompt)
 
     def read(self, line: str) -> Progress:

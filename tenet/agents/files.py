@@ -19,6 +19,11 @@ def git_folder(workspace: Workspace) -> Path | None:
     return (workspace.path / os.fsdecode(link.read_bytes()).removeprefix("gitdir:").strip()).resolve()
 
 
+def for_committing(workspace: Workspace) -> list[Path]:
+    """What a commit on a detached HEAD writes to. Branches, git's hooks and its settings are not among it."""
+    return [own, own.parent.parent / "objects"] if (own := git_folder(workspace)) else []
+
+
 def conversations(workspace: Workspace) -> Path:
     """Where transcripts go, so that they are removed with the worktree."""
     folder = (git_folder(workspace) or runtime_home() / digest(workspace.path)) / "conversations"

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from tenet.agents import sandbox
 from tenet.agents.adapter import Dialect, Request, Trouble
 from tenet.agents.api import ApiDialect
 from tenet.agents.calls import Call, Errand, NoAnswer, ignore
@@ -31,7 +32,6 @@ MAX_BACKOFF_SECONDS = 900
 
 T = TypeVar("T")
 _INTERPRETER = re.compile(r"python[\d.]*|node|bun|(ba|z|da)?sh|ruby|perl")
-_SANDBOXED = ("claude", "codex")  # Claude Code honours `Request.sandbox`. Codex is always in its own.
 _DIALECTS: Mapping[str, Callable[[list[str], Request], Dialect]] = {
     "claude": ClaudeDialect,
     "codex": CodexDialect,
@@ -90,7 +90,10 @@ class Agents:
             )
 
     def _require_sandbox(self, agent: str) -> None:
-        if self._config.sandbox and self._config.agent(agent).kind not in _SANDBOXED:
+        kind = self._config.agent(agent).kind if self._config.sandbox else ""
+        if kind in ("opencode", "api"):  # Claude Code and Codex have their own.
+            sandbox.require(agent)
+        elif kind == "command":
             raise TenetError(
                 f"`sandbox` is on, and the author `{agent}` has none that Tenet can turn on.",
                 hint=f"Choose another author, or turn `sandbox` off in {CONFIG_PATH}.",

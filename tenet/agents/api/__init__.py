@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from tenet.agents import files
+from tenet.agents import files, sandbox
 from tenet.agents.adapter import Progress, Reply, Request, Session, Trouble
 from tenet.agents.supervisor import Finished
 from tenet.records.config import Server
@@ -25,6 +25,8 @@ class Order(msgspec.Struct, frozen=True):
     servers: dict[str, Server]
     transcript: str  # Empty for a call that is never resumed.
     resume: bool
+    web: bool
+    shell: str
 
 
 class ApiDialect:
@@ -41,6 +43,8 @@ class ApiDialect:
             dict(request.servers),
             str(files.conversations(request.workspace) / f"{self._id}.json") if author else "",
             request.session is not None,
+            request.web,
+            sandbox.shell(request.workspace) if author and request.sandbox else "bash",
         )
         self.env = {"TENET_HOOK": "1"}  # When the project is Tenet itself, the loop is not the worktree's.
         self.argv = [*program, "-P", "-m", "tenet.agents.api.loop", msgspec.json.encode(order).decode()]

@@ -14,7 +14,7 @@ from tenet.agents.adapter import Trouble
 from tenet.agents.api import Order, history
 from tenet.agents.api.client import Failed, Model, emit
 from tenet.agents.api.history import Block, Message, text
-from tenet.agents.api.tools import READING, WRITING, Refused
+from tenet.agents.api.tools import READING, WRITING, Bash, Refused
 from tenet.agents.command import json_in
 from tenet.places import shipped
 from tenet.text import shorten
@@ -24,17 +24,23 @@ if TYPE_CHECKING:
 
 ANSWER = "StructuredOutput"
 MAX_CUT_OFF = 3  # Replies in a row that end at the limit of output.
+_WEB: list[dict[str, Any]] = [  # The API runs these itself.
+    {"type": "web_search_20250305", "name": "web_search", "max_uses": 8},
+    {"type": "web_fetch_20250910", "name": "web_fetch", "max_uses": 8, "max_content_tokens": 15_000},
+]
 
 
 class Loop:
     def __init__(self, order: Order, remotes: list["Remote"]) -> None:
         self._order, self._author = order, order.schema is None
-        self._own = {tool.__name__: tool for tool in (*READING, *(WRITING if self._author else ()))}
+        own = () if order.web else (*READING, *(WRITING if self._author else ()))
+        self._own = {tool.__name__: tool for tool in own}
         self._remote = {tool["name"]: remote for remote in remotes for tool in remote.tools}
         tools = [
             {"name": name, "description": schema.pop("description"), "input_schema": schema}
             for name, schema in msgspec.json.schema_components(list(self._own.values()))[1].items()
         ]
+        tools += _WEB if order.web else []
         if order.schema:
             tools.append({"name": ANSWER, "description": "Give your answer.", "input_schema": order.schema})
         tools += [tool for remote in remotes for tool in remote.tools]
@@ -73,6 +79,8 @@ class Loop:
                 self._say("user", [text(_words("cut-off"))])
                 continue
             self._say("assistant", content or [text("(nothing)")])
+            if reason == "pause_turn":  # The API goes on with its own tools when it is sent the same back.
+                continue
             calls = [block for block in content if block["type"] == "tool_use"]
             if not self._author and (answers := [call for call in calls if call["name"] == ANSWER]):
                 return {"text": said, "answer": json.dumps(answers[-1]["input"])}
@@ -116,7 +124,8 @@ class Loop:
             return self._remote[name].call(name, given)
         if name not in self._own:
             raise Refused(f"There is no tool {name}.")
-        return [text(msgspec.convert(given, self._own[name]).run())]
+        call = msgspec.convert(given, self._own[name])
+        return [text(call.run(self._order.shell) if isinstance(call, Bash) else call.run())]
 
 
 def _words(name: str) -> str:

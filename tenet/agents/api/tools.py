@@ -137,8 +137,8 @@ class Bash(Struct):
     command: str
     timeout_seconds: Annotated[int, Meta(ge=1, le=600)] = 600
 
-    def run(self) -> str:
-        status, said = _execute(["bash", "-c", self.command], self.timeout_seconds)
+    def run(self, shell: str = "bash") -> str:
+        status, said = _execute([shell, "-c", self.command], self.timeout_seconds)
         if status != 0:
             ending = f"Ended after {self.timeout_seconds} s." if status is None else f"Exit status {status}."
             raise Refused(f"{said}\n{ending}".strip())
