@@ -17,29 +17,44 @@ from tenet.text import plain, shorten
 MAX_ANSWER = 20_000
 INSTRUCTIONS = (
     "Tenet runs a plan of coding jobs unattended, and judges each before it lands on the branch tenet/RUN. "
-    "Write a plan folder, check it, start it, then ask for its status now and then. Only the user can "
-    "merge a run or authorise a destructive action, in a terminal."
+    "Make a plan, or write its folder and check it. Start it, then ask for its status now and then. "
+    "Only the user can merge a run or authorise a destructive action, in a terminal."
 )
 
 
-def _tenet(*words: str) -> str:
+def _tenet(*words: str, stdin: str = "") -> str:
     try:
         done = subprocess.run(
             [sys.executable, "-P", "-m", "tenet", *words],
-            stdin=subprocess.DEVNULL,
+            input=stdin.encode(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         )
     except (OSError, ValueError) as error:
         raise ToolError(f"That cannot be passed to `tenet {words[0]}`: {error}.") from None
     said = shorten(plain(done.stdout.decode(errors="replace")).strip(), MAX_ANSWER)
-    if done.returncode:
+    if done.returncode and not _is_question(words[0], done):
         raise ToolError(said)
     return said
 
 
+def _is_question(verb: str, done: subprocess.CompletedProcess[bytes]) -> bool:
+    """`tenet new` exits 1 both when it fails and when it waits for an answer."""
+    return verb == "new" and b'"state":"waiting"' in done.stdout.rstrip().rpartition(b"\n")[2]
+
+
 def _of(run: str) -> list[str]:
     return [f"--run={run}"] if run else []
+
+
+def plan(goal: str = "", name: str = "", question: str = "", answer: str = "") -> str:
+    """Turn a goal into a plan folder, by interview. This spends the user's money. While `state` is waiting,
+    put the `question` to the user, then call again with `name`, the question's id and their own answer.
+    Never answer or approve for them. If a call times out, repeat it with only the goal: nothing is lost."""
+    if bool(question) != bool(answer):
+        raise ToolError("Give both the question's id and the answer, or neither.")
+    words = [*([f"--name={name}"] if name else []), *(["--answer", question, "-"] if question else [])]
+    return _tenet("new", "--json", *words, "--", goal, stdin=answer)
 
 
 def check(plan: str) -> str:
@@ -83,7 +98,7 @@ def retry(job: str, hint: str = "", run: str = "") -> str:
 
 def serve() -> None:
     server = MCPServer("tenet", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
-    for tool in (check, start, status, show, steer, retry):
+    for tool in (plan, check, start, status, show, steer, retry):
         server.tool(
             description=" ".join((tool.__doc__ or "").split()),
             annotations=ToolAnnotations(read_only_hint=tool in (check, status, show)),
