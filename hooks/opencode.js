@@ -1,99 +1,74 @@
-// Tenet's plugin for the OpenCode processes that it starts. $TENET_OPENCODE describes the call.
-// It imports only built-ins, so that nothing has to be installed.
-import { spawn } from "node:child_process"
+// Tenet's guard and permissions, for your own conversations. Where Tenet is not installed, the guard is off.
+import { spawnSync } from "node:child_process"
 
-const call = JSON.parse(process.env.TENET_OPENCODE)
+const POLICY = [
+  // POLICY
+]
 
-const report = (type, fields) => process.stdout.write(JSON.stringify({ type, ...fields }) + "\n")
+const covers = (pattern, text) =>
+  new RegExp(`^${pattern.replace(/[.+?^${}()|[\]\\]/g, "\\$&").replaceAll("*", ".*")}$`, "s").test(text)
+const patterns = (rules) => Object.entries(typeof rules === "string" ? { "*": rules } : (rules ?? {}))
 
-function hook(event, payload) {
-  return new Promise((resolve, reject) => {
-    const [program, ...args] = call.hook
-    const env = { ...process.env, TENET_HOOK: "1" }
-    const child = spawn(program, [...args, event], { env, stdio: ["pipe", "pipe", "inherit"] })
-    const chunks = []
-    child.stdout.on("data", (chunk) => chunks.push(chunk))
-    child.on("error", reject)
-    child.stdin.on("error", reject)
-    child.on("close", (code) =>
-      code === 0 ? resolve(Buffer.concat(chunks).toString()) : reject(new Error(`Tenet's ${event} hook failed.`)),
-    )
-    child.stdin.end(JSON.stringify(payload))
-  }).then((text) => JSON.parse(text.trim() || "{}").hookSpecificOutput ?? {})
-}
-
-// The name and input that Claude Code would give the same call.
-function asClaude(tool, args) {
-  const server = Object.keys(call.mcp).find((name) => tool.startsWith(`${name}_`))
-  if (tool === "apply_patch") return [tool, { command: args.patchText }]
-  if (server) return [`mcp__${server}__${tool.slice(server.length + 1)}`, args]
-  const snake = (key) => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)
-  const given = Object.fromEntries(Object.entries(args).map(([key, value]) => [snake(key), value]))
-  return [tool[0].toUpperCase() + tool.slice(1), given]
+// The last matching rule wins. So each of Tenet's goes last, but an `ask` lifts none of the user's denials.
+function withPolicy(permission) {
+  const merged = Object.fromEntries(patterns(permission))
+  for (const [tool, pattern, action] of POLICY) {
+    const theirs = Object.entries(merged).flatMap(([name, rules]) => (covers(name, tool) ? patterns(rules) : []))
+    if (theirs.findLast(([other]) => covers(other, pattern))?.[1] === "deny") continue
+    const narrower = theirs.filter(([other, said]) => said === "deny" && covers(pattern, other))
+    const rules = new Map()
+    for (const [key, said] of [...theirs, [pattern, action], ...narrower]) {
+      rules.delete(key)
+      rules.set(key, said)
+    }
+    delete merged[tool]
+    merged[tool] = Object.keys(Object.fromEntries(rules)).join() === "*" ? rules.get("*") : Object.fromEntries(rules)
+  }
+  return merged
 }
 
 export const Tenet = async ({ client, directory }) => {
-  const payload = (input, args) => {
-    const [tool_name, tool_input] = asClaude(input.tool, args ?? {})
-    return { session_id: input.sessionID, cwd: directory, tool_name, tool_input }
+  let servers = []
+  const briefed = new Set()
+
+  function hook(event, session_id, fields) {
+    const input = JSON.stringify({ session_id, cwd: directory, servers, ...fields })
+    const done = spawnSync("tenet", ["hook", event, "--cli=opencode"], { cwd: directory, input, timeout: 30_000 })
+    if (done.status === 0) return JSON.parse(done.stdout.toString().trim() || "{}").hookSpecificOutput ?? {}
+    if (done.error?.code === "ENOENT" || event !== "PreToolUse") return {}
+    throw new Error(`Tenet's guard failed, so this was not run. ${done.stderr ?? done.error}`)
   }
-  // What a hook hands over counts as delivered, so it is kept until there is somewhere to put it.
-  const news = []
-  const listen = async (event, given) => news.push((await hook(event, given)).additionalContext ?? "")
-  const told = () => news.splice(0).filter(Boolean).map((text) => `\n\n${text}`).join("")
-  let compacted = false
+
+  // The user's conversation, of which a subagent's is part.
+  async function top(id) {
+    const parent = (await client.session.get({ path: { id } })).data.parentID
+    return parent ? top(parent) : id
+  }
 
   return {
     config: async (config) => {
-      Object.assign(config, { permission: call.permission, mcp: call.mcp, instructions: call.instructions })
-      config.default_agent = "build"
-      config.agent = { build: call.system ? { prompt: call.system } : {} }
-      report("tenet_ready")
+      servers = Object.keys(config.mcp ?? {})
+      config.permission = withPolicy(config.permission)
     },
-    "chat.message": async (input, output) => {
-      if (Object.keys(call.mcp).length) {
-        for (const [name, { status }] of Object.entries((await client.mcp.status()).data ?? {})) {
-          if (status === "failed") report("tenet_dead_server", { name })
-        }
-      }
-      if (!call.hook) return
-      await listen("SessionStart", { session_id: input.sessionID, cwd: directory, source: "startup" })
-      output.parts.find((part) => part.type === "text").text += told()
+    "chat.message": async ({ sessionID }, { parts }) => {
+      const typed = parts.find((part) => part.type === "text" && !part.synthetic)
+      // A subagent's prompt is the model's, so it must not count as an authorisation.
+      if (!typed || (await top(sessionID)) !== sessionID) return
+      const state = briefed.has(sessionID) ? {} : hook("SessionStart", sessionID, { source: "startup" })
+      briefed.add(sessionID)
+      const said = [state, hook("UserPromptSubmit", sessionID, { prompt: typed.text })]
+      const text = said.flatMap((answer) => answer.additionalContext || []).join("\n\n")
+      if (text) parts.push({ ...typed, id: `${typed.id}t`, text, synthetic: true })
     },
-    // The project's AGENTS.md is loaded whatever the switches say. For a critic, that is the author speaking.
-    "experimental.chat.system.transform": async (_, output) => {
-      if (call.hook) return
-      output.system.forEach((text, at) => (output.system[at] = text.split("\nInstructions from: ")[0]))
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      const answer = hook("PreToolUse", await top(sessionID), { tool_name: tool, tool_input: args ?? {} })
+      if (answer.permissionDecision === "deny") throw new Error(answer.permissionDecisionReason)
     },
-    "tool.execute.before": async (input, output) => {
-      if (!call.hook) return
-      const answer = await hook("PreToolUse", payload(input, output.args))
-      if ((answer.permissionDecision ?? "allow") !== "allow") throw new Error(answer.permissionDecisionReason)
-    },
-    "tool.execute.after": async (input, output) => {
-      if (!call.hook) {
-        // Likewise, an AGENTS.md beside a file is appended to it.
-        if (input.tool === "read" && output.metadata?.loaded?.length) {
-          output.output = output.output.replace(/(\n<\/content>)\s*<system-reminder>[^]*$/, "$1")
-        }
-        return
-      }
-      if (compacted) await listen("SessionStart", { session_id: input.sessionID, cwd: directory, source: "compact" })
-      compacted = false
-      await listen("PostToolUse", payload(input, input.args))
-      const text = told()
-      if (text && Array.isArray(output.content)) output.content.push({ type: "text", text }) // From an MCP server.
-      else if (text) output.output += text
-    },
-    "shell.env": async (_, output) => {
-      Object.assign(output.env, { XDG_CONFIG_HOME: call.configHome, OPENCODE_CONFIG_CONTENT: "" })
+    "shell.env": async ({ sessionID }, { env }) => {
+      if (sessionID) env.TENET_OPENCODE_SESSION = await top(sessionID) // `tenet authorize` refuses an agent.
     },
     event: async ({ event }) => {
-      if (event.type === "session.compacted") compacted = true
-      const status = event.type === "session.status" ? event.properties.status : {}
-      if (status.type === "retry") {
-        report("tenet_retry", { message: status.message, next: status.next, wait: status.next - Date.now() })
-      }
+      if (event.type === "session.compacted") briefed.delete(event.properties.sessionID)
     },
   }
 }

@@ -7,7 +7,8 @@ def main() -> None:
     if sys.argv[1:2] == ["hook"] and len(sys.argv) > 2:
         from tenet.hooks.dispatch import run_hook
 
-        sys.exit(run_hook(sys.argv[2], own="--author" in sys.argv))
+        caller = next((word[6:] for word in sys.argv if word.startswith("--cli=")), "")
+        sys.exit(run_hook(sys.argv[2], own="--author" in sys.argv, cli=caller))
     if sys.argv[1:2] == ["status"]:
         from tenet.views.glance import show
 

@@ -7,6 +7,7 @@ import re
 import shlex
 import sys
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -56,14 +57,23 @@ def author_hooks() -> dict[str, Any]:
     """Tenet's hooks, each trusted by its hash. The flag that skips trust would trust everyone's."""
     python = json.dumps(shlex.quote(sys.executable))[1:-1]
     hooks = json.loads(shipped("hooks/codex-author.json").read_text().replace("$PYTHON", python))["hooks"]
-    state = {}
-    for event, (group,) in hooks.items():
+    identities = hook_identities("/<session-flags>/config.toml", hooks)
+    return {**hooks, "state": {key: {"trusted_hash": digest} for key, digest, _ in identities}}
+
+
+def hook_identities(source: str, hooks: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """Each hook's key under `hooks.state`, and the hash by which Codex trusts it, if it has no matcher."""
+    for event, groups in hooks.items():
         name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
-        identity = {"event_name": name, "hooks": [{**hook, "async": False} for hook in group["hooks"]]}
-        text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-        trust = {"trusted_hash": f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"}
-        state[f"/<session-flags>/config.toml:{name}:0:0"] = trust
-    return {**hooks, "state": state}
+        for row, group in enumerate(groups):
+            for column, hook in enumerate(group["hooks"]):
+                identity = {"event_name": name, "hooks": [{**hook, "async": False}]}
+                text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+                yield (
+                    f"{source}:{name}:{row}:{column}",
+                    f"sha256:{hashlib.sha256(text.encode()).hexdigest()}",
+                    hook,
+                )
 
 
 def as_arguments(settings: dict[str, Any]) -> list[str]:

@@ -1,4 +1,4 @@
-"""OpenCode, headless. Its plugin, hooks/opencode.js, sets up the call from inside and reports on retries."""
+"""OpenCode, headless. Its plugin, hooks/opencode-job.js, sets up the call from inside and reports retries."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tenet.agents import failures, files, opencode_settings, schemas
+from tenet.agents import failures, files, opencode_settings, sandbox, schemas
 from tenet.agents.adapter import Progress, Reply, Request, Session, Trouble
 from tenet.agents.command import json_in
 from tenet.agents.servers import opencode_servers
@@ -20,6 +20,7 @@ MAX_DROPS = 3  # It retries a dropped stream for ever, with no pause.
 
 _SWITCHES = ("PROJECT_CONFIG", "CLAUDE_CODE", "AUTOUPDATE", "LSP_DOWNLOAD")
 _READING = ("read", "grep", "glob")
+_WEB = ("webfetch", "websearch")
 _WRITING = ("bash", "edit", "todowrite", "skill", "external_directory", "doom_loop")
 
 
@@ -36,10 +37,12 @@ class OpenCodeDialect:
         # Everything is denied until the plugin says otherwise, since OpenCode ignores one that fails to load.
         settings = opencode_settings.users_settings(Path(place.env.get("TENET_CHECKOUT", place.path))) | {
             "permission": {"*": "deny"},
-            "plugin": [shipped("hooks/opencode.js").as_uri()],
+            "plugin": [shipped("hooks/opencode-job.js").as_uri()],
             "snapshot": False,
             "share": "disabled",
         }
+        if author and request.sandbox:
+            settings["shell"] = sandbox.shell(place)
         self.env = {
             **{f"OPENCODE_DISABLE_{name}": "1" for name in _SWITCHES},
             "OPENCODE_DISABLE_EXTERNAL_SKILLS": "0" if author else "1",
@@ -125,10 +128,11 @@ class OpenCodeDialect:
 
 def _for_plugin(request: Request) -> dict[str, Any]:
     author = request.schema is None
-    allowed = [*_READING, *(_WRITING if author else ()), *(f"{name}_*" for name in request.servers)]
+    allowed = [*(_WEB if request.web else _READING), *(_WRITING if author else ())]
+    allowed += [f"{name}_*" for name in request.servers]
     notes = [request.workspace.path / name for name in ("AGENTS.md", "CLAUDE.md") if author]
     return {
-        "hook": [sys.executable, "-P", "-m", "tenet.hooks.foreign"] if author else None,
+        "hook": [sys.executable, "-P", "-m", "tenet", "hook"] if author else None,
         "system": "" if author else schemas.instructions(request),
         "permission": {"*": "deny"} | dict.fromkeys(allowed, "allow"),
         "instructions": [str(path) for path in notes if path.is_file()][:1],

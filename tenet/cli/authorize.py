@@ -10,14 +10,16 @@ from tenet.git.repo import Repo
 from tenet.guard.authorisations import Authorisations, confirmation
 from tenet.sessions.trail import Trail
 
+_CONVERSATION_IDS = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "TENET_OPENCODE_SESSION")
+
 
 def started_by_agent(root: str) -> bool:
     """The guard denies agents the user's own commands, but not inside a program that it does not read."""
     if os.environ.get("TENET_ROLE") or os.environ.get("TENET_WORKER"):
         return True
     known = {request.action.asker for request in Authorisations(root).all()}
-    inside = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
-    return bool(inside) and inside in known | {trail.id for trail in Trail.all(root)}
+    inside = {os.environ[name] for name in _CONVERSATION_IDS if os.environ.get(name)}
+    return bool(inside and inside & (known | {trail.id for trail in Trail.all(root)}))
 
 
 @click.command()

@@ -7,7 +7,8 @@ import click
 
 from tenet.agents.products import second_opinion
 from tenet.git.repo import Repo
-from tenet.install import project, sync
+from tenet.install import sync
+from tenet.install.changes import apply, summary
 from tenet.install.detect import detect
 from tenet.records.config import CONFIG_PATH
 from tenet.records.settings import read_settings
@@ -22,7 +23,7 @@ def init(yes: bool) -> None:
     repo.require_version()
     configured = (repo.root / CONFIG_PATH).exists()
     config = read_settings(repo.root).config if configured else sync.with_installed(detect(repo.root))
-    changes = project.installation(repo.root, config) | sync.registration(repo.root, config)
+    changes = sync.for_init(repo.root, config)
     click.echo(f"Commands, {'from ' + CONFIG_PATH if configured else 'worked out from the project'}:")
     shown = {"setup": config.setup, "test": [config.test], "checks": config.checks, "serve": [config.serve]}
     for key, lines in shown.items():
@@ -37,11 +38,13 @@ def init(yes: bool) -> None:
         click.echo("\nTenet is already installed here. Nothing was changed.")
         return
     click.echo()
-    for path in changes:
-        click.echo(f"  {'add to' if (repo.root / path).exists() else 'create':7} {path}")
+    for path, verb in summary(repo.root, changes).items():
+        click.echo(f"  {verb:7} {plain(path)}")
     if not yes and sys.stdin.isatty() and sys.stdout.isatty():
         click.confirm("\nGo ahead?", default=True, abort=True)
-    project.apply(repo.root, changes)
+    apply(repo.root, changes)
+    for remark in sync.remarks(repo.root, config):
+        click.echo(f"\n{plain(remark)}")
     if not config.test:
         click.echo(f"\nNo test command was found. Set `test` in {CONFIG_PATH}, or no tests will run.")
     click.echo("\nDone. Commit these files, check them with `tenet doctor`, then plan with `tenet new GOAL`.")
@@ -56,7 +59,7 @@ def uninstall() -> None:
     for name in triggers.installed(str(root)):
         installation.uninstall(root, name)
         click.echo(f"Uninstalled the worker {name}.")
-    project.apply(root, changes := project.removal(root) | sync.removal(root))
+    apply(root, changes := sync.removal(root))
     for path, content in changes.items():
         click.echo(f"Removed {path}." if content is None else f"Removed Tenet's part of {path}.")
     click.echo(

@@ -7,9 +7,9 @@ from tenet.records.config import Config
 
 
 def is_empty(repo: Repo, commit: str) -> bool:
-    """Whether it holds nothing but documents and hidden files."""
+    """Whether it holds nothing but documents, hidden files and what `tenet init` writes."""
     paths = (path for path, _ in repo.objects.walk(repo.objects.code(commit)))
-    return all(path.startswith(".") or is_document(path) for path in paths)
+    return all(path.startswith(".") or is_document(path) or path == "opencode.json" for path in paths)
 
 
 def starting_config(run: Run, own: Config) -> Config | None:

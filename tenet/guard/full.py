@@ -36,7 +36,7 @@ def judge(
             world.losses.append(stop.denial)
         except RecursionError:
             world.losses.append(too_complex("is nested too deeply").denial)
-        return _combined(world.losses) if world.losses else None
+        return combined(world.losses) if world.losses else None
 
     denial = verdict(tool, given)
     if broken and (denial is None or denial.authorisable) and not fast.only_reads(tool, given, cwd):
@@ -50,7 +50,7 @@ def judge(
     return Denial(denial.rule, denial.loss, safer, denial.authorisable)
 
 
-def _combined(losses: list[Denial]) -> Denial:
+def combined(losses: list[Denial]) -> Denial:
     """Each kind of loss is named before any kind is named twice, so many small ones hide no large one."""
     losses = list({one.loss: one for one in losses}.values())
     firsts = list({one.rule: one for one in reversed(losses)}.values())

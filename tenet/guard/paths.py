@@ -24,8 +24,14 @@ CI_FILES = (
     "cloudbuild.yml",
     "jenkinsfile",
 )
-SETTINGS = ("/.claude/settings.json", "/.claude/settings.local.json")
-TENET_FILES = ("/.tenet/config.md", "/.tenet/guard.md", "/.tenet/permissions.md")
+SETTINGS = ("/.claude/settings.json", "/.claude/settings.local.json", "/.codex/hooks.json")
+TENET_FILES = (
+    "/.tenet/config.md",
+    "/.tenet/guard.md",
+    "/.tenet/permissions.md",
+    "/.opencode/plugins/tenet.js",
+    "/.codex/rules/tenet.rules",
+)
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",

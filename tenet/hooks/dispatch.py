@@ -4,8 +4,11 @@ import os
 import sys
 
 
-def run_hook(event: str, *, own: bool) -> int:
-    """`own` is set for the hooks that Tenet gives an author, and not for those in the project's settings."""
+def run_hook(event: str, *, own: bool, cli: str = "") -> int:
+    """`own` is set for the hooks that Tenet gives an author, and not for those in the project's settings.
+
+    `cli` names the caller, if it is Codex or OpenCode.
+    """
     data = sys.stdin.buffer.read()  # Claude Code reports a hook that leaves its input unread as failed.
     role = os.environ.get("TENET_ROLE")
     if role and (role != "author" or (not own and os.environ.get("TENET_OWN_HOOKS"))):
@@ -17,7 +20,12 @@ def run_hook(event: str, *, own: bool) -> int:
             from tenet.hooks.author import handle
         else:
             from tenet.hooks.everyday import handle
-        if answer := handle(event, json.loads(data or "{}")):
+        payload = json.loads(data or "{}")
+        if cli:
+            from tenet.hooks.foreign import translated
+
+            payload = translated(cli, event, payload)
+        if answer := handle(event, payload):
             print(json.dumps(answer))
     except Exception as error:
         print(f"Tenet's {event} hook failed: {error!r:.500}. Try `tenet doctor`.", file=sys.stderr)

@@ -24,7 +24,7 @@ def handle(event: str, payload: "dict[str, Any]") -> Answer:
     while root != "/" and not os.path.exists(f"{root}/.git"):
         root = os.path.dirname(root)
     root = project if root == "/" else root
-    trail = Trail.of(root, str(payload.get("session_id") or ""))
+    trail = None if "cli" in payload else Trail.of(root, str(payload.get("session_id") or ""))
     if event == "PreToolUse":
         return _before_tool(payload, root, trail)
     if event in _WORKER_EVENTS:

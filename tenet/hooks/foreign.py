@@ -1,23 +1,22 @@
-"""`python -m tenet.hooks.foreign EVENT`: a Codex or OpenCode author's hook, put in Claude Code's terms."""
+"""What Codex and OpenCode tell their hooks, put in Claude Code's terms."""
 
-import json
+import os
 import re
 import shlex
-import sys
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
 
-from tenet.agents.hooking import call_hook, denial
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
 
-_HEADER = re.compile(r"^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to):(.*)$", re.MULTILINE)
+    ToolCall = tuple[str, dict[str, Any]]
 
-ToolCall = tuple[str, dict[str, Any]]
+_HEADER = r"(?m)^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to):(.*)$"
 
 
-def patch_calls(patch: str) -> Iterator[ToolCall]:
+def patch_calls(patch: str) -> "Iterator[ToolCall]":
     """What an `apply_patch` does, one file at a time."""
-    _, *pieces = _HEADER.split(patch)
+    _, *pieces = re.split(_HEADER, patch)
     updated = ""
     for action, typed, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
         path = typed.strip()
@@ -42,27 +41,31 @@ def _side(hunk: str, mark: str) -> str:
     return "\n".join(line[1:] for line in hunk.split("\n") if line.startswith((" ", mark)))
 
 
-def _calls(tool: str, given: dict[str, Any]) -> Iterator[ToolCall]:
-    command = str(given.get("command"))
-    if tool != "apply_patch":
-        yield tool, given
-    # Codex also applies a patch that is written as a shell command.
-    if tool == "apply_patch" or (tool == "Bash" and re.search(r"\bapply_?patch\b", command)):
-        yield from patch_calls(command)
+def _from_opencode(tool: str, given: "dict[str, Any]", servers: list[str]) -> "ToolCall":
+    if tool == "apply_patch":
+        return tool, {"command": given.get("patchText")}
+    for server in servers:
+        if tool.startswith(prefix := re.sub(r"[^\w-]", "_", server) + "_"):
+            return f"mcp__{server}__{tool.removeprefix(prefix)}", given
+    return tool.capitalize(), {re.sub("(?=[A-Z])", "_", key).lower(): value for key, value in given.items()}
 
 
-def answer(event: str, payload: dict[str, Any]) -> dict[str, Any]:
+def translated(cli: str, event: str, payload: "dict[str, Any]") -> "dict[str, Any]":
+    """A call that does several things lists them as `parts`. It is still authorised as a whole."""
+    os.environ["CLAUDE_PROJECT_DIR"] = os.getcwd()  # A hook starts where the conversation did.
+    payload = {**payload, "cli": cli}
+    if event == "UserPromptSubmit" and payload.get("agent_id"):
+        payload["prompt"] = ""  # A subagent's prompt is the model's, and authorises nothing.
     if event != "PreToolUse":
-        return call_hook(event, payload)
-    given = payload["tool_input"]
-    cwd = str(Path(payload["cwd"], given.get("workdir") or ""))  # Codex has done this itself.
-    for tool, tool_input in _calls(payload["tool_name"], given):
-        said = call_hook(event, {**payload, "cwd": cwd, "tool_name": tool, "tool_input": tool_input})
-        if denial(said):
-            return said
-    return {}
-
-
-if __name__ == "__main__":
-    if reply := answer(sys.argv[1], json.loads(sys.stdin.buffer.read())):
-        print(json.dumps(reply))
+        return payload
+    tool, given = payload["tool_name"], payload["tool_input"]
+    if cli == "opencode":
+        tool, given = _from_opencode(tool, given, payload.get("servers", []))
+        if tool == "Bash":  # Codex has done this itself.
+            payload["cwd"] = os.path.join(payload["cwd"], given.get("workdir") or "")
+    command = str(given.get("command")) if tool in ("Bash", "apply_patch") else ""
+    parts = [(tool, given)] * (tool != "apply_patch")
+    # Codex also applies a patch that is written as a shell command.
+    if tool == "apply_patch" or "apply_patch" in command or "applypatch" in command:
+        parts += patch_calls(command)
+    return {**payload, "tool_name": tool, "tool_input": given, "parts": parts}

@@ -20,6 +20,17 @@ def _stopped(denial: Denial, then: str = "") -> Answer:
     return decision("deny", f"Tenet's guard stopped this. {denial.loss} {denial.safer} {then}".strip())
 
 
+def _judged(call: "dict[str, Any]", checkout: str, **context: "Any") -> Denial | None:
+    """For a call with several `parts`, such as a patch, the user is told of every loss at once."""
+    parts = call.get("parts", [(call["tool_name"], call["tool_input"])])
+    found = [d for tool, given in parts if (d := judge(tool, given, call["cwd"], checkout, **context))]
+    if len(found) < 2:
+        return found[0] if found else None
+    from tenet.guard.full import combined
+
+    return combined(found)
+
+
 def _attempt(call: "dict[str, Any]", checkout: str, denial: Denial, asker: str, runner: str) -> "Request":
     from tenet.guard.authorisations import Authorisations, describe
 
@@ -29,12 +40,14 @@ def _attempt(call: "dict[str, Any]", checkout: str, denial: Denial, asker: str, 
 
 def guard_conversation(call: "dict[str, Any]", checkout: str, made: "Made") -> tuple[bool, Answer]:
     """Whether the call may go ahead, and the answer."""
-    denial = judge(call["tool_name"], call["tool_input"], call["cwd"], checkout, made=made)
+    denial = _judged(call, checkout, made=made)
     if denial is None:
         return True, {}
     if not denial.authorisable:
         return False, _stopped(denial)
     request = _attempt(call, checkout, denial, str(call.get("session_id", "")), "")
+    if request.granted and "cli" in call:  # Their hooks can only deny.
+        return True, {}
     if request.granted:
         return True, decision("allow", f"The user authorised this once, with the code {request.code}.")
     then = (
@@ -49,7 +62,7 @@ def guard_conversation(call: "dict[str, Any]", checkout: str, made: "Made") -> t
 def guard_author(call: "dict[str, Any]") -> Answer:
     env = os.environ
     checkout, worktree = env["TENET_CHECKOUT"], env["TENET_WORKTREE"]
-    denial = judge(call["tool_name"], call["tool_input"], call["cwd"], checkout, author_of=worktree)
+    denial = _judged(call, checkout, author_of=worktree)
     if denial is None:
         return {}
     if not denial.authorisable or denial.rule.startswith(_NEVER_PARKS):

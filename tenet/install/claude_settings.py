@@ -1,4 +1,7 @@
-"""Tenet's entries in `.claude/settings.json`. Everything else in that file is the user's."""
+"""Tenet's entries in `.claude/settings.json`. Everything else in that file is the user's.
+
+Codex keeps its hooks in the same form.
+"""
 
 import json
 import re
@@ -14,20 +17,20 @@ PATH = ".claude/settings.json"
 Settings = dict[str, Any]
 
 
-def read(root: Path) -> Settings:
-    path = root / PATH
-    text = document.decode(document.read_bytes(path), PATH) if path.exists() else ""
+def read(root: Path, name: str = PATH) -> Settings:
+    path = root / name
+    text = document.decode(document.read_bytes(path), name) if path.exists() else ""
     try:
         settings = json.loads(text if text.strip() else "{}")
     except json.JSONDecodeError as error:
         raise TenetError(
-            f"{PATH}:{error.lineno}: not valid JSON: {error.msg}. It was left alone.",
+            f"{name}:{error.lineno}: not valid JSON: {error.msg}. It was left alone.",
             hint="Mend it (JSON allows no comments or trailing commas), then try again.",
         ) from None
     if not _is_well_formed(settings):
         raise TenetError(
-            f"{PATH}: `hooks` is not in the form that Claude Code reads. It was left alone.",
-            hint="`claude doctor` names the fault. Mend it, then try again.",
+            f"{name}: `hooks` is not in the form that the CLI reads. It was left alone.",
+            hint="`claude doctor` names the fault. " * (name == PATH) + "Mend it, then try again.",
         )
     return dict(settings)
 
@@ -52,8 +55,10 @@ def render(root: Path, settings: Settings, name: str = PATH) -> bytes:
     ).encode()
 
 
-def _is_ours(hook: dict[str, Any]) -> bool:
-    return bool(re.search(r"\bexec tenet hook \w+$", str(hook.get("command", ""))))
+def is_ours(hook: dict[str, Any]) -> bool:
+    return bool(
+        re.search(r"\bexec tenet hook \w+$|; tenet hook \w+ --cli=codex\b", str(hook.get("command", "")))
+    )
 
 
 def without_tenet(settings: Settings) -> Settings:
@@ -62,7 +67,7 @@ def without_tenet(settings: Settings) -> Settings:
         kept = [
             {**group, "hooks": theirs}
             for group in groups
-            if (theirs := [hook for hook in group["hooks"] if not _is_ours(hook)]) or not group["hooks"]
+            if (theirs := [hook for hook in group["hooks"] if not is_ours(hook)]) or not group["hooks"]
         ]
         if kept or not groups:
             events[event] = kept
@@ -71,9 +76,9 @@ def without_tenet(settings: Settings) -> Settings:
     return {key: value for key, value in settings.items() if key != "hooks"}
 
 
-def with_tenet(settings: Settings) -> Settings:
+def with_tenet(settings: Settings, cli: str = "claude-code") -> Settings:
     """Unchanged if Tenet's hooks are already there as they should be, wherever the user has moved them."""
-    ours = json.loads(shipped("hooks/claude-code.json").read_text())["hooks"]
+    ours = json.loads(shipped(f"hooks/{cli}.json").read_text())["hooks"]
     present = settings.get("hooks", {})
     if all(group in present.get(event, ()) for event, groups in ours.items() for group in groups):
         return settings

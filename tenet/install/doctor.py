@@ -19,7 +19,7 @@ from tenet.agents.scope import Scope
 from tenet.errors import TenetError
 from tenet.gate.e2e import find_browser
 from tenet.git.repo import Repo
-from tenet.install import claude_settings, permissions
+from tenet.install import claude_settings, permissions, sync
 from tenet.memory import worker_status
 from tenet.planning.readiness import missing_programs
 from tenet.prompts import Prompts
@@ -49,6 +49,7 @@ def diagnose(folder: Path) -> Iterator[Diagnosis]:
     if config.level == "error":
         return
     settings = read_settings(repo.root)
+    yield _try("sync", lambda: _synced(repo.root, settings))
     roles = {
         settings.config.role(r).agent: r for r in (*settings.critics, "final-critic", *CRITICS, "author")
     }
@@ -116,6 +117,12 @@ def _hooks(root: Path) -> str:
             hint="Add its folder to PATH, or install it with `pipx` or `uv tool`.",
         )
     return f"installed in {claude_settings.PATH}"
+
+
+def _synced(root: Path, settings: Settings) -> str:
+    if remarks := list(sync.remarks(root, settings.config)):
+        raise Caution(remarks[0], hint=f"`tenet sync` lists {len(remarks) - 1} more." * (len(remarks) > 1))
+    return "no skill, server or hook is left out"
 
 
 def _agent(repo: Repo, settings: Settings, role: str) -> str:

@@ -15,7 +15,8 @@ import msgspec
 
 from tenet.agents import opencode_settings
 from tenet.agents.codex_settings import codex_home
-from tenet.install import mcp_history, project
+from tenet.install import mcp_history
+from tenet.install.changes import apply
 from tenet.install.settings_files import load, render, table
 from tenet.install.sync import MCP_FILES, command_of
 
@@ -128,5 +129,5 @@ def turn_off(root: Path, server: Configured) -> str:
         mine.setdefault("disabledMcpServers", []).append(server.name)
     else:
         settings.setdefault(MCP_FILES[server.cli].key, {}).setdefault(server.name, {})["enabled"] = False
-    project.apply(root, {file: render(root, file, settings)})
+    apply(root, {file: render(root, file, settings)})
     return file

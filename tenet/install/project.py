@@ -5,21 +5,17 @@ from pathlib import Path
 
 import yaml
 
-from tenet.install import claude_settings, permissions, portrait, skill
+from tenet.install import claude_settings, permissions, portrait, skills
+from tenet.install.changes import Changes, content
+from tenet.memory.skills import FOLDER
 from tenet.prompts import Prompts
 from tenet.records.config import CONFIG_PATH, Config
 
 _BEGIN, _END = b"<!-- tenet:begin -->", b"<!-- tenet:end -->"
 _BLOCK = re.compile(rb"(?:\r?\n)?%s.*?%s(?:\r?\n)?" % (_BEGIN, _END), re.DOTALL)
 
-Changes = dict[str, bytes | None]  # By path: the new content, or None to delete the file.
 
-
-def _content(path: Path) -> bytes | None:
-    return path.read_bytes() if path.exists() else None
-
-
-def installation(root: Path, config: Config) -> Changes:
+def installation(root: Path, config: Config, *, restore: bool = True) -> Changes:
     """Only what differs, so a second `init` changes nothing. Raises before anything is written."""
     prompts = Prompts({})
     commands = {
@@ -42,12 +38,13 @@ def installation(root: Path, config: Config) -> Changes:
         after := permissions.with_policy(claude_settings.with_tenet(before), permissions.read(root))
     ) != before:
         changes[claude_settings.PATH] = claude_settings.render(root, after)
-    notes = _content(root / "CLAUDE.md")
+    notes = content(root / "CLAUDE.md")
     if not _BLOCK.search(notes or b""):
         # Claude Code reads AGENTS.md only while there is no CLAUDE.md.
         imports = "@AGENTS.md\n\n" * (notes is None and (root / "AGENTS.md").exists())
         changes["CLAUDE.md"] = with_block(notes or b"", imports + portrait.section(root, config))
-    return changes | skill.installation(root)
+    changes |= skills.shipped_ones(root, restore=restore or not (root / FOLDER).exists())
+    return changes | skills.links(root, skills.HOMES["claude"], changes)
 
 
 def with_block(notes: bytes, text: str) -> bytes:
@@ -69,24 +66,7 @@ def removal(root: Path) -> Changes:
     after = permissions.with_policy(claude_settings.without_tenet(before), permissions.Policy())
     if after != before:
         changes[claude_settings.PATH] = claude_settings.render(root, after) if after else None
-    notes = _content(root / "CLAUDE.md") or b""
+    notes = content(root / "CLAUDE.md") or b""
     if _BLOCK.search(notes):
         changes["CLAUDE.md"] = without_block(notes) or None
-    return changes | skill.removal(root)
-
-
-def apply(root: Path, changes: Changes) -> None:
-    for name, content in changes.items():
-        path = (root / name).resolve()  # CLAUDE.md is often a link to AGENTS.md, and must stay one.
-        if content is None:
-            path.unlink()
-            for folder in path.parents[: name.count("/")] if name.startswith((".claude/", ".codex/")) else ():
-                if not any(folder.iterdir()):
-                    folder.rmdir()
-            continue
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}.tenet")
-        draft.write_bytes(content)
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+    return changes | skills.removal(root)

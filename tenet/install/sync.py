@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from tenet.agents import servers
 from tenet.agents.products import KEYS, installed
-from tenet.install import portrait, project, settings_files
-from tenet.install.project import Changes
+from tenet.install import other_clis, permissions, portrait, project, settings_files, skills
+from tenet.install.changes import Changes
 from tenet.records import document
 from tenet.records.config import ROLES, Config, Role, Server
 
@@ -96,22 +96,41 @@ def _extend(entry: dict[str, Any], wanted: dict[str, Any]) -> None:
             entry[key] = value
 
 
-def shadowed(root: Path, config: Config) -> Iterator[tuple[str, str]]:
+def _shadowed(root: Path, config: Config) -> Iterator[tuple[str, str]]:
     """Each file and name where an entry of the user's stands in the place of Tenet's."""
     for cli, file in MCP_FILES.items():
         present = settings_files.table(settings_files.load(root, file.path), file.key, file.path)
         yield from ((file.path, n) for n in _wanted(config, cli) if n in present and not _is_ours(present[n]))
 
 
-def registration(root: Path, config: Config) -> Changes:
-    """Tenet's own server, for each CLI that plays a role or has settings in the project."""
+def _equipment(root: Path, cli: str, coming: Changes) -> Changes:
+    """Skills, the guard and permissions. Claude Code's are part of every installation."""
+    if cli == "codex":
+        return skills.links(root, skills.HOMES[cli], coming) | other_clis.codex(root, permissions.read(root))
+    return other_clis.opencode(root, permissions.read(root)) if cli == "opencode" else {}
+
+
+def for_init(root: Path, config: Config) -> Changes:
+    """Sets up each CLI that plays a role or has settings in the project. Of the servers, only Tenet's."""
     roles = [config.role(name) for name in ROLES]
     kinds = {config.agent(c.agent).kind for role in roles for c in (role, *role.fallback) if c.agent}
-    changes: Changes = {}
+    changes = project.installation(root, config)
     for cli, file in MCP_FILES.items():
         if cli in kinds or any((root / sign).exists() for sign in file.signs):
             changes |= _with_servers(root, cli, {"tenet": _wanted(config, cli)["tenet"]}, prune=False)
+            changes |= _equipment(root, cli, changes)
     return changes
+
+
+def remarks(root: Path, config: Config) -> Iterator[str]:
+    """Where the CLIs' files, as they now are, fall short of `.tenet/`."""
+    for path, name in _shadowed(root, config):
+        yield f"{path} has an MCP server `{name}` of your own, which is kept in place of Tenet's."
+    for path in other_clis.edited(root):
+        yield f"{path} has been edited, so it is kept as it is. Delete it to get Tenet's."
+    yield from (line for level, line in skills.findings(root) if level == "error")
+    if other_clis.untrusted(root):
+        yield "Codex skips the guard until you trust its hooks. Start `codex` here, and see /hooks."
 
 
 def _notes(root: Path, name: str) -> bytes:
@@ -145,16 +164,16 @@ def _instructions(root: Path, config: Config) -> Changes:
 
 def everything(root: Path, config: Config) -> Changes:
     """Only what differs. Raises before anything is written."""
-    changes = project.installation(root, config)
+    changes = project.installation(root, config, restore=False)
     changes.pop("CLAUDE.md", None)
     changes |= {name: new for name, new in _instructions(root, config).items() if new != _notes(root, name)}
     for cli in MCP_FILES:
-        changes |= _with_servers(root, cli, _wanted(config, cli))
+        changes |= _with_servers(root, cli, _wanted(config, cli)) | _equipment(root, cli, changes)
     return changes
 
 
 def removal(root: Path) -> Changes:
-    changes: Changes = {}
+    changes = project.removal(root) | other_clis.removal(root)
     for cli in MCP_FILES:
         changes |= _with_servers(root, cli, {})
     notes = _notes(root, "AGENTS.md")

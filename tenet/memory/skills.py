@@ -8,6 +8,7 @@ from typing import Any
 
 from tenet.errors import TenetError
 from tenet.records import document
+from tenet.records.squad import SQUADS
 
 FOLDER = ".tenet/skills"
 FILE = "SKILL.md"
@@ -49,6 +50,12 @@ class Skill:
         text = _PLACEHOLDER.sub(fill, self.body)
         placed = text != self.body.replace("${CLAUDE_SKILL_DIR}", str(self.folder))
         return text if placed or not arguments else f"{text}\n\nARGUMENTS: {arguments}"
+
+
+def parents(root: Path) -> dict[str, Path]:
+    """By squad. The project's has no name."""
+    squads = sorted((root / SQUADS).glob("*/skills/"))
+    return {"": root / FOLDER} | {path.parent.name: path for path in squads}
 
 
 def folders(parent: Path) -> list[Path]:

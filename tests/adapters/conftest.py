@@ -1,5 +1,7 @@
 import json
 import math
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -22,6 +24,12 @@ HERE = Path(__file__).parent
 
 def echo_server(pid_file):
     return [sys.executable, "-S", str(HERE / "echo_server.py"), str(pid_file)]
+
+
+def converse(project, command, prompt="Go."):
+    """One of the user's own conversations."""
+    env = {**os.environ, **project.env, "PWD": str(project.root)}
+    subprocess.run(command.split(), input=prompt.encode(), cwd=project.root, env=env, check=True)
 
 
 @pytest.fixture

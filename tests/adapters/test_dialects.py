@@ -12,7 +12,6 @@ from tenet.agents.opencode import OpenCodeDialect
 from tenet.agents.scope import Scope
 from tenet.agents.supervisor import Finished
 from tenet.agents.workspace import Workspace
-from tenet.hooks.foreign import answer
 
 
 @pytest.fixture
@@ -109,30 +108,3 @@ def test_opencode_is_not_believed_unless_its_plugin_has_spoken(replay):
 def test_nulls_are_dropped_from_an_answer_but_a_doubled_key_is_left_to_be_refused():
     assert schemas.without_nulls('{"a": [{"b": null}], "c": null}') == '{"a": [{}]}'
     assert schemas.without_nulls(doubled := '{"passed": false, "passed": true}') == doubled
-
-
-@pytest.mark.parametrize(
-    ("tool", "patch", "denied"),
-    [
-        ("apply_patch", "*** Add File: a b.txt\n+a\n*** Update File: README.md\n@@\n-A project.\n+B", False),
-        ("apply_patch", "*** Add File: a.txt\n+a\n*** Delete File: .tenet/config.md", True),
-        ("apply_patch", "*** Update File: README.md\n*** Move to: .git/config\n@@\n-A project.\n+B", True),
-        ("Bash", "*** Update File: .tenet/config.md\n@@\n-a\n+b", True),
-    ],
-)
-def test_every_file_of_a_patch_is_guarded(tool, patch, denied, project, monkeypatch):
-    root = str(project.root)
-    for name, value in {"TENET_ROLE": "author", "TENET_CHECKOUT": root, "TENET_WORKTREE": root}.items():
-        monkeypatch.setenv(name, value)
-    command = f"*** Begin Patch\n{patch}\n*** End Patch\n"
-    command = f"apply_patch <<'EOF'\n{command}EOF" if tool == "Bash" else command
-
-    said = answer("PreToolUse", {"tool_name": tool, "tool_input": {"command": command}, "cwd": root})
-
-    assert ("Tenet's guard stopped this" in str(said)) if denied else said == {}
-
-
-def test_a_guard_that_fails_denies(monkeypatch, tmp_path):
-    monkeypatch.setenv("TENET_ROLE", "author")  # With no TENET_WORKTREE, the guard cannot work.
-    said = answer("PreToolUse", {"tool_name": "Bash", "tool_input": {"command": "ls"}, "cwd": str(tmp_path)})
-    assert said["hookSpecificOutput"]["permissionDecision"] == "deny"

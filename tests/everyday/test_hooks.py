@@ -7,6 +7,7 @@ import pytest
 
 from tenet.errors import TenetError
 from tenet.install import project as installing
+from tenet.install.changes import apply
 from tenet.records.config import Config
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop")
@@ -61,7 +62,7 @@ def test_everyday_calls_load_no_parser_and_no_git(project, talk):
 
 
 def install(project):
-    installing.apply(project.root, installing.installation(project.root, Config()))
+    apply(project.root, installing.installation(project.root, Config()))
     return json.loads((project.root / ".claude/settings.json").read_text())["permissions"]
 
 
@@ -79,7 +80,7 @@ def test_the_policy_is_written_updated_and_taken_back_around_the_users_own_rules
     project.write({".tenet/permissions.md": "\ufeff---\r\nDeny: Bash(make a, b)\r\n---\r\n"})
     assert install(project) == {**theirs, "deny": ["Bash(make a, b)"]}
     path.write_text(path.read_text().replace('"deny": [', '"deny": ["Edit(mine)",', 1))
-    installing.apply(project.root, installing.removal(project.root))
+    apply(project.root, installing.removal(project.root))
     assert json.loads(path.read_text()) == {"permissions": {**theirs, "deny": ["Edit(mine)"]}}
 
 

@@ -3,9 +3,6 @@
 import re
 from pathlib import Path
 
-from tenet.install import project as installer
-from tenet.install.skill import PATH
-from tenet.records.config import Config
 from tests.support.project import document
 
 
@@ -76,18 +73,3 @@ def test_only_the_commands_that_a_first_job_will_create_may_be_red_at_the_start(
     assert "already red" in project.run("next", code=1)
     project.configure(checks=["true"])
     project.run("next")
-
-
-def test_the_skill_is_installed_and_removed_unless_the_user_has_made_it_theirs(tmp_path):
-    def install():
-        installer.apply(tmp_path, changes := installer.installation(tmp_path, Config()))
-        return changes
-
-    assert PATH in install() and not install()
-    assert "tenet new --json" in (tmp_path / PATH).read_text()
-    installer.apply(tmp_path, installer.removal(tmp_path))
-    assert not (tmp_path / ".claude").exists()
-
-    install()
-    (tmp_path / PATH).write_text("Mine.\n" + (tmp_path / PATH).read_text())
-    assert not install() and PATH not in installer.removal(tmp_path)
