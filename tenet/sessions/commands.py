@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 LATE_SECONDS = 3  # How long after a command's end its hook may take to start.
+MAX_NEW_FILES = (
+    1000  # More from one command are a download or a build, which would use up the critics' budget.
+)
 
 # These change only what their arguments and redirects name.
 _PLAIN = (
@@ -30,6 +33,7 @@ def survey(trail: Trail) -> "dict[str, Any] | None":
     """The checkout before a command. A committed file needs no copy; the user's untracked ones get none."""
     if not (status := quick.status(trail.root)):
         return None
+    status.dirty = _without_installed(status.dirty)
     ours = {path for path in status.dirty if trail.claimed(path)}
     return {
         "head": status.head,
@@ -69,11 +73,24 @@ def _changed(root: str, before: "dict[str, Any]", began: int, milliseconds: obje
     # What a stash, merge or rebase puts in the files is somebody's earlier work.
     if not status or status.stashes != before["stashes"] or paths.git_operation(root):
         return []
-    return [
+    changed = [
         path
-        for path in sorted({*status.dirty, *before["ours"]})
+        for path in sorted({*_without_installed(status.dirty), *before["ours"]})
         if stamp(f"{root}/{path}") != before["stamps"].get(path) and _changed_at(f"{root}/{path}") >= began
     ]
+    new = {path for path in changed if not (status.dirty.get(path, True) or path in before["stamps"])}
+    return changed if len(new) <= MAX_NEW_FILES else [path for path in changed if path not in new]
+
+
+def _without_installed(dirty: dict[str, bool]) -> dict[str, bool]:
+    """Packages and caches are nobody's work, even where the project has yet to ignore them."""
+    marks = ("/pyvenv.cfg", "/CACHEDIR.TAG")
+    folders = tuple(f"{os.path.dirname(path)}/" for path in dirty if path.endswith(marks))
+    return {
+        path: tracked
+        for path, tracked in dirty.items()
+        if tracked or not (path.startswith(folders) or "/node_modules/" in f"/{path}")
+    }
 
 
 def _changed_at(path: str) -> int:

@@ -181,7 +181,10 @@ def _judge_and_merge(session: Session, settings: Settings, work: Work, *, asked:
     session.move(commit)
     session.trail.remove("open")
     files, notes = count(len(work.files), "file"), _fold(session, branch, commit) + notes
-    return Outcome("merged", f"Merged {files} into {branch} as {commit[:8]}. Nothing was pushed.{notes}")
+    return Outcome(
+        "merged",
+        f"Merged {files} into {branch} as {commit[:8]}: {_listed(work.files)}. Nothing was pushed.{notes}",
+    )
 
 
 def _fold(session: Session, branch: str, commit: str) -> str:

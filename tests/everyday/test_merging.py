@@ -190,6 +190,18 @@ def test_every_kind_of_file_is_committed_as_git_would_and_ignored_ones_are_not(p
     assert os.access(project.root / "b.txt", os.X_OK)
 
 
+def test_installed_packages_and_a_flood_of_new_files_are_not_the_agents_work(project, talk, monkeypatch):
+    monkeypatch.setattr(commands, "MAX_NEW_FILES", 5)
+    with talk.tool("Bash", command="./install"):
+        project.write(
+            dict.fromkeys(["env/pyvenv.cfg", "env/lib/x.py", "web/node_modules/x.js", "web/lock"], "x")
+        )
+    with talk.tool("Bash", command="./download"):
+        project.write(dict.fromkeys(["a.txt", *(f"data/{number}" for number in range(6))], "x"))
+
+    assert ": a.txt, web/lock. Nothing was pushed." in talk.stop()
+
+
 def test_two_conversations_in_one_checkout_each_merge_their_own(project, talk):
     other = Talk(project, "two")
     talk.edit("a.txt", "one", "1")

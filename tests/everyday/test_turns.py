@@ -119,7 +119,7 @@ def test_a_question_only_snapshots(project, talk):
 
 
 def test_critics_stop_at_the_conversations_cap(project, talk):
-    project.configure(budget={"session": {"minutes": 0.05}})
+    project.configure(budget={"session": {"minutes": 0.02}})
     project.script("code-critic", "sleep 60")
     talk.write("a.txt", "first\n")
     assert "used this conversation's budget" in talk.stop()
