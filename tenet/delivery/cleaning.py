@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tenet.delivery.base import merged_into
 from tenet.engine import control, live, opening, store
+from tenet.engine.branch import is_sealed
 from tenet.engine.desk import Desk
 from tenet.engine.ledger import Ledgers
 from tenet.engine.station import LocalStation
@@ -32,7 +33,10 @@ def clean(repo: Repo, config: Config, only: str | None, *, dry: bool) -> Iterato
     names = [store.find_run(dict.fromkeys(once_run, "") | tips, only)[0]] if only else {*tips, *once_run}
     for name in sorted(names):
         try:
-            yield from (_run if name in tips else _remains)(repo, config, name, dry)
+            if name in tips and not _finished_by_hand(repo, name):
+                yield from _run(repo, config, name, dry)
+            else:
+                yield from _remains(repo, config, name, dry)
         except TenetError as error:
             yield Outcome(False, f"tenet/{name}", str(error))
     for ref in repo.refs(f"refs/tenet/saved/{min(names) if only else ''}"):
@@ -48,20 +52,34 @@ def _run(repo: Repo, config: Config, name: str, dry: bool) -> Iterator[Outcome]:
         if unfinished:
             yield Outcome(False, f"tenet/{name}", f"It is not finished. `tenet run {name}` goes on.")
             return
-        if not (into := merged_into(repo, held.stored)):
-            yield Outcome(False, f"tenet/{name}", "Not all of it is merged, as far as you have fetched.")
-        elif checkout := worktree.holder(repo, run_ref(name)):
-            yield Outcome(False, f"tenet/{name}", f"It is checked out in {checkout}.")
-        else:
-            if not dry:
-                repo.git("update-ref", "--no-deref", "-d", run_ref(name), branch.tip)
-            yield Outcome(True, f"tenet/{name}", f"It is in {into}. Its tip was {branch.tip[:10]}.")
+        yield _branch(repo, held.stored, branch.tip, dry)
         yield from _job_branches(repo, name)
 
 
+def _branch(repo: Repo, run: store.StoredRun, tip: str, dry: bool) -> Outcome:
+    """`tip` is the local branch's, which the fetched `run` may be ahead of."""
+    what, ref = f"tenet/{run.name}", run_ref(run.name)
+    if not (into := merged_into(repo, run)):
+        return Outcome(False, what, "Not all of it is merged, as far as you have fetched.")
+    if checkout := worktree.holder(repo, ref):
+        return Outcome(False, what, f"It is checked out in {checkout}.")
+    if not dry:
+        repo.git("update-ref", "--no-deref", "-d", ref, tip)
+    return Outcome(True, what, f"It is in {into}. Its tip was {tip[:10]}.")
+
+
+def _finished_by_hand(repo: Repo, name: str) -> store.StoredRun | None:
+    """A reviewer may commit to a pull request, after which Tenet no longer opens the run."""
+    tip = store.branches(repo, "tenet").get(name)
+    run = store.read_run(repo, name, tip) if tip and not is_sealed(repo, tip) else None
+    return run if run and all(job.state != "waiting" for job in run.jobs.values()) else None
+
+
 def _remains(repo: Repo, config: Config, name: str, dry: bool) -> Iterator[Outcome]:
-    """Of a run whose branch has gone."""
+    """Of a run whose branch has gone, or is no longer Tenet's."""
     with live.locked(repo, name, os.getpid()):
+        if (tip := repo.resolve(run_ref(name))) and (run := _finished_by_hand(repo, name)):
+            yield _branch(repo, run, tip, dry)
         ledgers = Ledgers(repo, name, make_redactor(repo, config.copy))
         yield from _worktrees(repo, config, ledgers, repo.head(), set(), dry)
         yield from _job_branches(repo, name)

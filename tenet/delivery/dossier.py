@@ -246,7 +246,7 @@ def _requirements(
     for name, own in lines.items():
         jobs = tuple(story for story in stories.values() if covers(story.job.covers, name))
         ids = {story.job.id for story in jobs}
-        text = re.sub(rf"(?i)^.*?{re.escape(name)}[\s:.|*_`\])–—-]*", "", " ".join(own), count=1)  # noqa: RUF001
+        text = re.sub(rf"(?i)^.*?{re.escape(name)}[:.*_`\])]*[\s:|–—-]*", "", " ".join(own), count=1)  # noqa: RUF001
         yield Requirement(
             name,
             one_line(text, 400),

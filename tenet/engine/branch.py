@@ -71,6 +71,13 @@ def _moved(repo: Repo, name: str, expected: str | None, found: str | None) -> Ru
     problem = f'Something other than Tenet moved the branch {branch}, to {found[:10]} ("{subject}").'
     if expected is None:
         return RunStopped(problem, hint="Rename that branch, or the plan's folder.")
+    if repo.resolve(run_ref(name)) != found:
+        return RunStopped(
+            f'The fetched {branch} has a commit that Tenet did not make: {found[:10]} ("{subject}").',
+            hint=f"To take it as it is, merge its pull request or `git merge {found[:10]}`. For Tenet to go "
+            f"on, keep it with `git branch kept-{name} {found[:10]}`, and put the remote's branch back "
+            f"with `git push --force-with-lease REMOTE {expected[:10]}:{branch}`.",
+        )
     return RunStopped(
         f"{problem} Tenet left it at {expected[:10]}, and builds on nothing that it has not judged.",
         hint=f"Keep that work with `git branch kept-{name} {found[:10]}`, put the run back with "

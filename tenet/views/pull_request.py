@@ -13,7 +13,9 @@ MAX_CHARACTERS = 55_000  # GitHub takes 65,536, and the user may add their own.
 
 
 def _text(words: str, limit: int = 200) -> str:
-    escaped = re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", unaddressed(one_line(words, limit)))
+    """Only the plainest code spans are kept as such."""
+    line = unaddressed(one_line(words, limit))
+    escaped = re.sub(r"(`[\w .,/:$=()+-]+`)|[\\`*_\[\]<>|&~$]", lambda m: m[1] or f"\\{m[0]}", line)
     return escaped.replace("://", ":\u200b//")
 
 

@@ -1,9 +1,24 @@
+import contextlib
 import copy
 import shutil
 
 import pytest
+from click.testing import CliRunner
 
+from tenet.cli.main import cli
 from tests.support.project import Project
+
+
+class Quick(Project):
+    def tenet(self, *args, code=0):
+        """In this process, which saves starting Python, unless a runner may start and take over signals."""
+        merges = "--update" in args or (args[0] == "land" and any((self.stage / "scripts").iterdir()))
+        if merges or args[0] not in ("land", "pr", "clean", "report"):
+            return super().tenet(*args, code=code)
+        with contextlib.chdir(self.root):
+            result = CliRunner().invoke(cli, args, env=self.env, catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result.output
 
 
 @pytest.fixture(scope="session")
@@ -24,7 +39,7 @@ def finished(tmp_path, tmp_path_factory, finished_once):
         finished_once["project"] = made
     original = finished_once["project"]
     shutil.copytree(original.root, tmp_path / "repo")
-    project = Project(tmp_path)
+    project = Quick(tmp_path)
     project.configure(**copy.deepcopy(original.settings) | {"agents": project.settings["agents"]})
     project.git("status")
     yield project

@@ -47,6 +47,13 @@ def test_without_gh_the_branch_is_pushed_and_the_text_is_printed(finished, remot
     assert "nothing was pushed" in finished.tenet("pr", code=1)
     assert other.git("rev-parse", "HEAD") in finished.git("ls-remote", "origin", "tenet/plan")
 
+    finished.git("fetch", "-q")
+    assert "merge its pull request" in finished.tenet("land", code=1)
+    assert "Kept tenet/plan" in finished.tenet("clean")
+    other.git("push", "-q", "origin", "HEAD:main")
+    finished.git("fetch", "-q")
+    assert "Removed tenet/plan" in finished.tenet("clean")
+
 
 def test_comments_of_people_with_write_access_come_back_once_and_nobody_elses(finished, github):
     assert f"Opened {github.URL}." in finished.tenet("pr")

@@ -32,7 +32,7 @@ def test_the_report_in_chromium_and_hostile_text_everywhere(project, browser, re
     remote(project)
     project.configure(max_attempts=2)
     project.plan(
-        spec=f"# {MARKUP}\n\n- R1: First.\n- R2: Second.\n- R3: Third.\n\n"
+        spec=f"# {MARKUP}\n\n- R1: First.\n- R2: `Second`.\n- R3: Third.\n\n"
         "## Assumptions\n\nOne currency.\n\n## Rest\n\nNo.",
         first={"title": HOSTILE, "body": HOSTILE, "covers": "R1", "kind": "chore"},
         stuck={"covers": "R2", "needs": "first"},
@@ -104,6 +104,7 @@ def test_the_report_in_chromium_and_hostile_text_everywhere(project, browser, re
 
     body = description[description.index("<!-- tenet:begin") :]
     rendered = MarkdownIt().enable("table").render(body)
+    assert "<code>Second</code>" in rendered
     assert "bold" in rendered and not re.search(r"<(img|b|a|/script)\b|@team|#1\b", rendered)
     assert not re.search(r"(?m)^Tenet-Job", description) and project.landed() == ["first"]
     for text in (printed, description, page.content(), project.git("log", "tenet/plan")):
