@@ -58,7 +58,7 @@ def timestamp(seconds: float | None = None) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
-def slug(text: str, limit: int = 32) -> str:
+def slug(text: str, limit: int = 32, default: str = "plan") -> str:
     """A name for a file or a branch."""
     import unicodedata
 
@@ -66,4 +66,4 @@ def slug(text: str, limit: int = 32) -> str:
     joined = "-".join(word for word in words if word not in ("a", "an", "the"))
     joined = joined.encode()[: limit + 1].decode(errors="ignore")
     whole = joined.rpartition("-")[0] if len(joined) > limit and "-" in joined else joined
-    return whole.strip("-") or "plan"
+    return whole.strip("-") or default

@@ -5,6 +5,7 @@ import sys
 import click
 import msgspec
 
+from tenet.cli.authorize import started_by_agent
 from tenet.cli.intervene import users_repo
 from tenet.engine import store
 from tenet.errors import TenetError
@@ -58,7 +59,7 @@ def ask(ctx: click.Context, text: tuple[str, ...], dry_run: bool, as_json: bool)
     if route.route == "question":
         click.echo(orchestrator.answer(route.name))
     elif route.route == "worker":
-        result = workers.run(repo, route.name, attended=bool(clear))
+        result = workers.run(repo, route.name, attended=bool(clear) and not started_by_agent(str(repo.root)))
         click.echo(plain(result.summary))
         sys.exit(not result.ok)
     elif route.route == "jobs":

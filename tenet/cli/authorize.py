@@ -15,7 +15,7 @@ _CONVERSATION_IDS = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "TENET_OPENCO
 
 def started_by_agent(root: str) -> bool:
     """The guard denies agents the user's own commands, but not inside a program that it does not read."""
-    if os.environ.get("TENET_ROLE") or os.environ.get("TENET_WORKER"):
+    if any(map(os.environ.get, ("TENET_ROLE", "TENET_WORKER", "CODEX_THREAD_ID", "OPENCODE"))):
         return True
     known = {request.action.asker for request in Authorisations(root).all()}
     inside = {os.environ[name] for name in _CONVERSATION_IDS if os.environ.get(name)}

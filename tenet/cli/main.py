@@ -37,6 +37,8 @@ COMMANDS = {
     "authorize": ("authorize", "Allow one action that the guard denied."),
     "merge": ("merge", "Merge a conversation's work into your branch."),
     "cancel": ("intervene", "Drop a job for good."),
+    "recall": ("recall", "Search notes, the journal and past specs."),
+    "remember": ("recall", "Save a fact or a decision as a note."),
     "worker": ("worker", "Run scripts by hand, on events or on a schedule."),
     "report": ("report", "Write a run's report, as one HTML file."),
     "pr": ("pr", "Push a run, and open or update its pull request."),

@@ -1,7 +1,6 @@
 """`tenet worker`."""
 
 import json
-import os
 import sys
 from pathlib import Path
 
@@ -21,11 +20,6 @@ from tenet.text import one_line, plain
 @click.group()
 def worker() -> None:
     """Scripts with no model, in .tenet/workers/. They run by hand, on an event, or on a cron schedule."""
-
-
-def _by_agent(root: Path) -> bool:
-    """Codex and OpenCode mark the commands that they start."""
-    return started_by_agent(str(root)) or bool({"CODEX_THREAD_ID", "OPENCODE"} & os.environ.keys())
 
 
 @worker.command()
@@ -77,7 +71,9 @@ def list_(as_json: bool) -> None:
 def run(name: str) -> None:
     """Run a worker now. Exits 1 if it fails. An agent can run only one that is installed."""
     repo = Repo(Path.cwd())
-    result = workers.run(repo, name, attended=not _by_agent(repo.root), show=lambda s: click.echo(plain(s)))
+    result = workers.run(
+        repo, name, attended=not started_by_agent(str(repo.root)), show=lambda s: click.echo(plain(s))
+    )
     said = one_line(result.output.strip().rpartition("\n")[2], 160)
     click.echo(result.summary.removesuffix(said).rstrip(), err=True)
     sys.exit(not result.ok)
@@ -89,7 +85,7 @@ def run(name: str) -> None:
 def install(name: str, yes: bool) -> None:
     """Let a worker, as it is now, run unattended in this checkout: on its events and its schedule."""
     root = Repo(Path.cwd()).root
-    if _by_agent(root):
+    if started_by_agent(str(root)):
         raise TenetError(
             "Only the user can install a worker, and this command was started by an agent or a worker.",
             hint=f"Run `tenet worker install {one_line(name)}` in a terminal of your own.",

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from tenet.agents.calls import Errand
 from tenet.agents.scope import Scope
-from tenet.engine import parking, transitions
+from tenet.engine import lessons, parking, transitions
 from tenet.engine.budget import Account
 from tenet.engine.desk import Desk
 from tenet.engine.run import Run
@@ -133,7 +133,7 @@ class Attempts:
         fields: dict[str, Any] = {
             "stage": "writing" if outbox.question else "submitted",
             "notes": shorten(plain(outbox.body), 4000) or self.review.notes,
-            "lessons": tuple(dict.fromkeys([*self.review.lessons, *map(one_line, outbox.lessons)]))[-20:],
+            "lessons": lessons.gathered(self.review.lessons, outbox),
             "drift": tuple(one_line(remark, 600) for remark in outbox.drift[:20]) or self.review.drift,
             "disputes": outbox.disputes[:10],
             "question": shorten(plain(outbox.question), 4000) or self.review.question,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tenet.engine import notes, staffing, store, transitions
 from tenet.engine.attempt import Attempts
 from tenet.engine.station import OUTBOX
+from tenet.memory.sources import KNOWLEDGE
 from tenet.records.run import JournalEntry, run_folder
 from tenet.records.steer import Steer
 from tenet.text import shorten
@@ -14,6 +15,7 @@ def first_prompt(attempts: Attempts, steers: Sequence[Steer]) -> str:
     """For an author with no memory of the job. The job and the user's steers are never shortened."""
     run, job = attempts.run, attempts.job
     budget = run.config.limits.prompt_characters
+    delivered = _delivered(attempts, budget // 8)
     return run.panel.prompts.render(
         "prompts/author.md",
         **_news(attempts, steers),
@@ -25,7 +27,8 @@ def first_prompt(attempts: Attempts, steers: Sequence[Steer]) -> str:
         spec=run.spec_for(job.covers),
         design=run.plan.design_for(job),
         project_notes=notes.excerpts(run.repo, attempts.review.base, budget // 10),
-        delivered=_delivered(attempts, budget // 8),
+        delivered=delivered,
+        knowledge=_knowledge(attempts, delivered),
         scenarios=shorten(_scenarios(attempts), budget // 8),
     )
 
@@ -50,6 +53,13 @@ def _news(attempts: Attempts, steers: Sequence[Steer]) -> dict[str, object]:
         "failure": review.rounds[-1] if review.rounds and not review.rounds[-1].passed else None,
         "attempts_left": transitions.attempts_left(review, attempts.run.config.max_attempts),
     }
+
+
+def _knowledge(attempts: Attempts, delivered: str) -> str:
+    run, job = attempts.run, attempts.job
+    learnt = run.repo.objects.entry(run.repo.objects.commit(run.branch.tip).tree, f"{KNOWLEDGE}/{run.name}")
+    text = " ".join([job.body, *(path.rpartition("/")[2] for path in job.files)])
+    return run.library.notes(job.name, text, version=learnt, known=delivered)
 
 
 def _delivered(attempts: Attempts, budget: int) -> str:

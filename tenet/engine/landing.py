@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from tenet.engine import pages, staffing
+from tenet.engine import lessons, pages, staffing
 from tenet.engine.attempt import Attempts
 from tenet.engine.branch import Update
 from tenet.engine.store import review_path
@@ -30,7 +30,7 @@ def journal_entry(attempts: Attempts, before: str, code: str) -> JournalEntry:
         outcome=f"Landed after {count(review.attempts, 'attempt')}.",
         at=timestamp(),
         files=(*paths[:MAX_FILES_LISTED], *more),
-        lessons=review.lessons,
+        lessons=tuple(lesson.text for lesson in review.lessons),
         drift=review.drift,
         body=review.notes,
     )
@@ -60,6 +60,9 @@ def update(attempts: Attempts, before: str, code: str) -> Update:
             f"journal/{job.id}.md": render(entry),
             f"outcomes/{job.id}.md": render(outcome),
         },
+        shared=lessons.as_notes(
+            run.name, job, review.lessons, entry, run.ledgers.redactor, tested=bool(run.config.test)
+        ),
     )
 
 

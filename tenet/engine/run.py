@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -21,6 +22,7 @@ from tenet.gate.gate import Gate
 from tenet.gate.verdicts import Panel
 from tenet.git.repo import Repo
 from tenet.memory.briefs import Briefs
+from tenet.memory.library import Library
 from tenet.records.config import Config
 from tenet.records.job import Job
 from tenet.records.plan import Plan
@@ -52,6 +54,10 @@ class Run:
     briefs: Briefs
     odds: Odds = field(default_factory=Odds)
     _specs: dict[tuple[str, ...], SpecBrief] = field(default_factory=dict)
+
+    @cached_property
+    def library(self) -> Library:
+        return Library(self.repo.root, self.config)
 
     def spec_for(self, covers: tuple[str, ...]) -> SpecBrief:
         if covers not in self._specs:

@@ -6,10 +6,13 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tenet.errors import TenetError
 from tenet.git.changes import FileChange
 from tenet.git.objects import Entry
 from tenet.git.repo import Repo
 from tenet.places import state_home
+from tenet.records import document
+from tenet.records.config import CONFIG_PATH, Config, parse_config
 from tenet.records.redact import WITHHELD, Redactor, withhold
 from tenet.records.verdict import Finding, blocker
 
@@ -26,6 +29,15 @@ def make_redactor(repo: Repo, copied: tuple[str, ...]) -> Redactor:
     patterns = (*copied, ".env", ".env.local", ".env.*.local", ".env.production")
     files = [path for pattern in patterns for path in repo.root.glob(pattern) if path.is_file()]
     return Redactor(os.environ, files, folders)
+
+
+def checkout_redactor(repo: Repo) -> Redactor:
+    """For a record that is made outside a run, and must be made even if the config is broken."""
+    try:
+        config = parse_config(document.read_bytes(repo.root / CONFIG_PATH))
+    except TenetError:
+        config = Config()
+    return make_redactor(repo, config.copy)
 
 
 def _added(repo: Repo, redactor: Redactor, base: str, content: bytes) -> dict[bytes, str]:

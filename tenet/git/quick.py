@@ -1,4 +1,4 @@
-"""Read-only questions for the guard, which cannot wait for GitPython to load."""
+"""Read-only questions for hooks, which cannot wait for GitPython to load."""
 
 import os
 
@@ -7,6 +7,10 @@ TIMEOUT_SECONDS = 5
 
 def ask(folder: str, *args: str) -> str | None:
     """Git's answer, or None if it has none. Takes no lock, so it never gets in the user's way."""
+    return None if (answer := _run(folder, args)) is None else os.fsdecode(answer)
+
+
+def _run(folder: str, args: tuple[str, ...], given: bytes = b"") -> bytes | None:
     import subprocess
 
     local = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -16,13 +20,25 @@ def ask(folder: str, *args: str) -> str | None:
             ["git", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", *args],
             cwd=folder,
             env=env | {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"},
-            stdin=subprocess.DEVNULL,
+            input=given,
             capture_output=True,
             timeout=TIMEOUT_SECONDS,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
-    return os.fsdecode(done.stdout) if done.returncode == 0 else None
+    return done.stdout if done.returncode == 0 else None
+
+
+def blobs(folder: str, oids: list[str]) -> list[bytes] | None:
+    answer = _run(folder, ("cat-file", "--batch=%(objectsize)"), "\n".join(oids).encode()) if oids else b""
+    found, at = [], 0
+    while answer and at < len(answer):
+        start = answer.index(b"\n", at) + 1
+        if not (size := answer[at : start - 1]).isdigit():
+            return None
+        found.append(answer[start : start + int(size)])
+        at = start + int(size) + 1
+    return None if answer is None else found
 
 
 def _names(answer: str | None) -> list[str] | None:

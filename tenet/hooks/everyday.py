@@ -72,12 +72,18 @@ def _session_start(root: str) -> Answer:
 
 def _prompt(prompt: str, root: str, trail: Trail | None) -> Answer:
     from tenet.guard import typed
+    from tenet.memory import reminder
 
     codes = typed.codes(prompt)
     if trail:
         trail.heard("" if codes else prompt)
-    if not codes and "authori" not in prompt.lower():
-        return {}
+    said = _authorise(codes, prompt, root) if codes or "authori" in prompt.lower() else ""
+    notes = "" if codes else reminder.for_prompt(root, prompt)
+    text = "\n\n".join(filter(None, [said and f"Tenet: {said}", notes]))
+    return context("UserPromptSubmit", text) | ({"systemMessage": said} if said else {}) if text else {}
+
+
+def _authorise(codes: list[str], prompt: str, root: str) -> str:
     from tenet.errors import TenetError
     from tenet.guard.authorisations import Authorisations, confirmation
 
@@ -90,5 +96,4 @@ def _prompt(prompt: str, root: str, trail: Trail | None) -> Answer:
             lines.append(f"Nothing was authorised. {error} {error.hint}")
     if not codes and any(not known.granted and known.code in prompt.upper() for known in book.all()):
         lines.append("Nothing was authorised: `authorize CODE` must stand alone on the first line.")
-    said = "\n".join(lines)
-    return context("UserPromptSubmit", f"Tenet: {said}") | {"systemMessage": said} if said else {}
+    return "\n".join(lines)

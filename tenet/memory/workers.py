@@ -9,14 +9,11 @@ from pathlib import Path
 from tenet.agents import supervisor
 from tenet.agents.scope import Scope
 from tenet.errors import RunStopped, TenetError
-from tenet.gate.credentials import make_redactor
+from tenet.gate.credentials import checkout_redactor
 from tenet.git.repo import Repo
 from tenet.memory import installation, triggers, worker_journal
 from tenet.memory.worker_journal import Result
-from tenet.records import document
 from tenet.records import worker as declared
-from tenet.records.config import CONFIG_PATH, Config, parse_config
-from tenet.records.redact import Redactor
 from tenet.records.worker import Worker
 from tenet.text import duration, one_line, plain
 
@@ -88,18 +85,12 @@ def _unattended(repo: Repo, name: str, facts: Mapping[str, object], env: Mapping
         worker = declared.read(repo.root, name)
         installation.require(repo.root, worker)
     except TenetError as error:
-        summary = _redactor(repo).text(f"Worker {name} did not run{_cause(facts)}. {error} {error.hint}")
+        summary = checkout_redactor(repo).text(
+            f"Worker {name} did not run{_cause(facts)}. {error} {error.hint}"
+        )
         worker_journal.record(repo.root, name, "", Result(False, one_line(summary, 400)))
     else:
         _execute(repo, worker, facts, env, None)
-
-
-def _redactor(repo: Repo) -> Redactor:
-    try:
-        config = parse_config(document.read_bytes(repo.root / CONFIG_PATH))
-    except TenetError:
-        config = Config()
-    return make_redactor(repo, config.copy)
 
 
 def _cause(facts: Mapping[str, object]) -> str:
@@ -127,7 +118,7 @@ def _execute(
         timeout=worker.minutes * 60,
         merge_stderr=True,
     )
-    name, redactor = worker.name, _redactor(repo)
+    name, redactor = worker.name, checkout_redactor(repo)
     # This stands if the machine goes down, or this process is killed, before the worker has ended.
     worker_journal.set_last(repo.root, name, Result(False, f"Worker {name} was cut off{_cause(facts)}."))
     finished = supervisor.run(command, Scope(), show)

@@ -3,10 +3,9 @@
 import re
 
 from tenet.files import save_file
+from tenet.memory.sources import KNOWLEDGE
 from tenet.planning.studio import Answer, Studio, Task, Unanswered, refuse
 from tenet.text import digest, one_line, slug, timestamp
-
-KNOWLEDGE = ".tenet/knowledge"
 
 
 class Source(Answer, frozen=True):

@@ -20,6 +20,7 @@ from tenet.files import save_file
 from tenet.gate.bench import Bench
 from tenet.gate.verdicts import schema
 from tenet.git.repo import Repo
+from tenet.memory.library import Library
 from tenet.planning.draft import markdown_in
 from tenet.planning.user import User
 from tenet.prompts import Prompts
@@ -87,6 +88,7 @@ class Studio:
         self.prompts, self.head = Prompts(settings.templates), repo.head()
         self.empty = is_empty(repo, self.head)
         self._agents = Agents(self.config, repo.root, lambda text: self.screen.say("waiting", text))
+        self._library = Library(repo.root, self.config)
         self._logs = Logs(repo.root, self.draft.name)
         self._meter = Account(Purse(self.config, self.draft.progress.spend, lambda _: None), self._charge)
 
@@ -99,6 +101,11 @@ class Studio:
         own = {path.name: document.decode(document.read_bytes(path), str(path)).strip() for path in paths}
         return own or self.draft.texts("project")
 
+    def _knowledge(self) -> str:
+        progress = self.draft.progress
+        text = "\n".join([*(turn.answer for turn in progress.turns), progress.brief])
+        return self._library.notes(progress.goal, text, known=" ".join(a for _, a in progress.researched))
+
     def _prompt(self, task: Task, facts: dict[str, object]) -> str:
         notes, budget = self.notes(), self.config.limits.prompt_characters // 4
         return self.prompts.render(
@@ -107,6 +114,7 @@ class Studio:
             empty=self.empty,
             config=self.config,
             project_notes={name: shorten(text, budget // len(notes)) for name, text in notes.items()},
+            knowledge="" if task.web else self._knowledge(),
             **facts,
         )
 

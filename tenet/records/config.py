@@ -16,6 +16,7 @@ CRITICS = ("code-critic", "test-critic", "e2e-critic")
 ROLES = ("default", "interviewer", "designer", "planner", "author", *CRITICS, "final-critic", "router")
 
 Positive = Annotated[float, Meta(gt=0)]
+Phrases = Annotated[tuple[str, ...], Meta(extra={"split": re.compile(r"[,;]").split})]
 CommandLine = Annotated[tuple[str, ...], Meta(extra={"split": shlex.split})]
 
 
@@ -106,6 +107,17 @@ class Limits(Value, frozen=True, kw_only=True):
     prompt_characters: Annotated[int, Meta(ge=2000)] = 200_000
 
 
+class Knowledge(Value, frozen=True, kw_only=True):
+    """Which prompts get notes, and how many a prompt or a job gets."""
+
+    sensitive: Phrases = (
+        *("deploy", "release", "publish", "production", "prod", "rollback"),
+        *("migration", "drop", "truncate", "delete", "force push", "credential"),
+    )
+    notes: Annotated[int, Meta(ge=0, le=50)] = 5
+    characters: Annotated[int, Meta(ge=500, le=50_000)] = 4000
+
+
 class Config(Record, frozen=True, kw_only=True):
     parallel: Annotated[int, Meta(ge=1, le=256)] = 4
     max_attempts: Annotated[int, Meta(ge=1, le=1000)] = 3
@@ -125,6 +137,7 @@ class Config(Record, frozen=True, kw_only=True):
     providers: dict[str, Provider] = {}
     mcp: dict[str, Server] = {}
     budget: Budgets = Budgets()
+    knowledge: Knowledge = Knowledge()
     limits: Limits = Limits()
 
     def agent(self, name: str) -> Agent:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from tenet.records.document import Names, Record, Value
+from tenet.records.note import Lesson
 from tenet.records.spend import Spend
 from tenet.records.steer import Receipt
 from tenet.records.verdict import Finding, Opinion
@@ -45,7 +46,8 @@ class Outbox(Record, frozen=True, kw_only=True):
     question: str = ""
     disputes: tuple[Dispute, ...] = ()
     drift: tuple[str, ...] = ()  # Where the project notes no longer match the code.
-    lessons: tuple[str, ...] = ()
+    lessons: tuple[Lesson, ...] = ()
+    decisions: tuple[Lesson, ...] = ()
     withdraw: Names = ()  # Codes of denied actions that the job turned out not to need.
 
 
@@ -80,7 +82,7 @@ class Review(Record, frozen=True, kw_only=True):
     flaky: tuple[str, ...] = ()  # Checks that failed in the merge queue, and passed when run again.
     notes: str = ""
     drift: tuple[str, ...] = ()
-    lessons: tuple[str, ...] = ()
+    lessons: tuple[Lesson, ...] = ()
     disputes: tuple[Dispute, ...] = ()  # Not yet ruled on.
     rulings: tuple[Ruling, ...] = ()
     receipts: tuple[Receipt, ...] = ()

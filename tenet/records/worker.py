@@ -77,7 +77,11 @@ def find(root: Path, typed: str) -> tuple[str, Path]:
 
 def read(root: Path, typed: str) -> Worker:
     name, path = find(root, typed)
-    return parse(name, document.read_bytes(path), path.relative_to(root).as_posix())
+    worker = parse(name, document.read_bytes(path), source := path.relative_to(root).as_posix())
+    squads = [folder.name.casefold() for folder in root.glob(".tenet/squads/*/")]
+    if worker.squad and worker.squad.casefold() not in squads:
+        raise TenetError(f"{source}: there is no squad `{worker.squad}`.", hint=suggest(worker.squad, squads))
+    return worker
 
 
 def parse(name: str, data: bytes, source: str) -> Worker:

@@ -96,12 +96,24 @@ def retry(job: str, hint: str = "", run: str = "") -> str:
     return _tenet("retry", f"--hint={hint}", *_of(run), "--", job)
 
 
+def recall(query: str) -> str:
+    """Search the project's lessons, decisions, journal and past specs. Give a few plain words."""
+    return _tenet("recall", "--", query)
+
+
+def remember(text: str, evidence: str = "", supersedes: tuple[str, ...] = ()) -> str:
+    """Save one lasting fact or decision for later jobs and conversations, in words that stand alone. Say in
+    evidence how it is known. supersedes takes the paths of notes that it replaces."""
+    older = (f"--supersedes={note}" for note in supersedes)
+    return _tenet("remember", "--by-agent", f"--evidence={evidence}", *older, "--", text)
+
+
 def serve() -> None:
     server = MCPServer("tenet", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
-    for tool in (plan, check, start, status, show, steer, retry):
+    for tool in (plan, check, start, status, show, steer, retry, recall, remember):
         server.tool(
             description=" ".join((tool.__doc__ or "").split()),
-            annotations=ToolAnnotations(read_only_hint=tool in (check, status, show)),
+            annotations=ToolAnnotations(read_only_hint=tool in (check, status, show, recall)),
             structured_output=False,
         )(tool)
     server.run()

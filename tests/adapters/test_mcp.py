@@ -40,6 +40,8 @@ def test_the_sdks_client_drives_every_tool(project):
                 "show",
                 "steer",
                 "retry",
+                "recall",
+                "remember",
             ]
             listed = [found.model_dump(by_alias=True, exclude_none=True) for found in tools]
             assert len(json.dumps(listed)) <= 6000
@@ -53,6 +55,8 @@ def test_the_sdks_client_drives_every_tool(project):
             assert "no job `--help`" in await call("show", fails=True, job="--help")
             assert "null byte" in await call("steer", fails=True, text="\0")
             await call("steer", text="--retire $(STEER-TEXT)", kind="context", jobs=["a"])
+            assert "Saved .tenet/knowledge/" in await call("remember", text="--all $(zebras) graze")
+            assert "an agent's word" in await call("recall", query="--zebra")
             await call("retry", job="a", hint="-HINT-TEXT")
             await call("start", plan="plan")
 

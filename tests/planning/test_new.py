@@ -41,6 +41,7 @@ def test_killed_in_every_phase_it_repeats_no_finished_call(project, planning):
     for phase in phases:
         planning.says(**{phase: ["never printed", *shop.answers()[phase]]})
         planning.before(phase, 1, f"mark in-{phase} $$; sleep 600")
+    project.write({".tenet/knowledge/known.md": f"NOTE-TEXT about: {shop.GOAL}"})
     status = project.git("status", "--porcelain")
     for phase in phases:
         started = project.start("new", shop.GOAL, "--yes")
@@ -56,7 +57,8 @@ def test_killed_in_every_phase_it_repeats_no_finished_call(project, planning):
     assert planning.text("interview.md").count("Assumed: ") == 2
     assert "- Not asked: Where is the cart kept? In the browser" in planning.text("spec.md")
     assert "mockup: mockups/a.html" in planning.text("visuals/design.md")
-    (note,) = (project.root / ".tenet/knowledge").iterdir()
+    assert "NOTE-TEXT" in planning.prompt("question", 2) and "NOTE-TEXT" not in planning.prompt("research", 2)
+    (note,) = project.root.glob(".tenet/knowledge/research-*")
     assert "<https://example.org/quotas>" in note.read_text()
     assert "About 5 MiB" in planning.prompt("spec", 2)
     assert (project.stage / "saw.research").read_text().split() == [".git"]

@@ -1,0 +1,166 @@
+"""The full-text index, `.tenet/local/knowledge.db`. It holds nothing that cannot be read again."""
+
+import contextlib
+import os
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterator
+
+from tenet.memory import sources, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
+PATH = ".tenet/local/knowledge.db"
+# `run` is empty for the checkout's files, and otherwise names the branch that holds them.
+_SCHEMA = """
+CREATE TABLE known (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+CREATE TABLE languages (name TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE files (id INTEGER PRIMARY KEY, shelf, run, path, stamp, name, kind, source, verified, at, job,
+    retired, merged, problem, UNIQUE (shelf, run, path));
+CREATE INDEX problems ON files (problem) WHERE problem != '';
+CREATE TABLE replacements (file REFERENCES files ON DELETE CASCADE, old);
+CREATE INDEX replacements_by_file ON replacements (file);
+CREATE INDEX replacements_by_old ON replacements (old);
+CREATE TABLE passages (id INTEGER PRIMARY KEY, file INTEGER REFERENCES files ON DELETE CASCADE,
+    is_note, size, text);
+CREATE INDEX passages_by_file ON passages (file);
+CREATE VIRTUAL TABLE terms USING fts5 (words, about, tokenize = ascii)
+"""
+_VERSION = zlib.crc32(f"{_SCHEMA}{words.VERSION}".encode()) >> 1
+
+
+def using(root: str, work: "Callable[[Index], T]") -> "T":
+    """A damaged index is made again. If it cannot be written at all, one in memory stands in."""
+    for _ in range(2 if os.path.isdir(f"{root}/.tenet") else 0):
+        try:
+            return _with(root, f"{root}/{PATH}", work)
+        except (sqlite3.Error, OSError, UnicodeError) as error:
+            if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+                break
+            for suffix in ("", "-wal", "-shm"):
+                with contextlib.suppress(OSError):
+                    os.unlink(f"{root}/{PATH}{suffix}")
+    return _with(root, ":memory:", work)
+
+
+def _with(root: str, path: str, work: "Callable[[Index], T]") -> "T":
+    if path != ":memory:" and not os.path.exists(path):
+        from pathlib import Path
+
+        from tenet.files import ignored_folder
+
+        ignored_folder(Path(path).parent)
+    with contextlib.closing(sqlite3.connect(path, timeout=15, isolation_level=None)) as db:
+        return work(Index(root, db))
+
+
+class Index:
+    def __init__(self, root: str, db: sqlite3.Connection) -> None:
+        self.root, self.db = root, db
+        db.executescript("PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF")
+        if self._version() != _VERSION:
+            db.execute("PRAGMA journal_mode = WAL")
+            with self._writing():
+                if self._version() != _VERSION:
+                    for statement in _SCHEMA.split(";"):  # Fails on another version's, which is then deleted.
+                        db.execute(statement)
+                    db.execute(f"PRAGMA user_version = {_VERSION}")
+
+    def _version(self) -> int:
+        return int(self.db.execute("PRAGMA user_version").fetchone()[0])
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        self.db.execute("BEGIN IMMEDIATE")
+        with self.db:
+            yield
+
+    def get(self, key: str) -> str:
+        row = self.db.execute("SELECT value FROM known WHERE key = ?", (key,)).fetchone()
+        return str(row[0]) if row else ""
+
+    def set(self, key: str, value: str) -> None:
+        self.db.execute("REPLACE INTO known VALUES (?, ?)", (key, value))
+
+    def refresh(self, *shelves: str) -> None:
+        for shelf in shelves:
+            self.read_checkout(shelf)
+            self.read_branches(shelf)
+
+    def read_checkout(self, shelf: str) -> None:
+        stamps = sources.in_checkout(self.root, shelf)
+        if (signature := sources.signature(stamps)) == self.get(shelf):
+            return
+        with self._writing():
+            had = dict(
+                self.db.execute("SELECT path, stamp FROM files WHERE shelf = ? AND run = ''", (shelf,))
+            )
+            for path in had.keys() - stamps.keys():
+                self._put(shelf, "", path, None)
+            for path, stamp in stamps.items():
+                if had.get(path) != stamp:
+                    self._put(shelf, "", path, sources.read(self.root, path), stamp)
+            self.set(shelf, signature)
+
+    def read_branches(self, shelf: str) -> None:
+        if (signature := sources.refs_signature(self.root)) == self.get(f"refs {shelf}"):
+            return
+        with self._writing():
+            tips = sources.run_branches(self.root)
+            keys = self.db.execute("SELECT key FROM known WHERE key LIKE ?", (f"tip {shelf} %",)).fetchall()
+            for run in {key.split(" ")[2] for (key,) in keys} - tips.keys():
+                self._forget(shelf, run)
+            for run, tip in tips.items():
+                if (old := self.get(f"tip {shelf} {run}")) == tip:
+                    continue
+                if (changes := sources.on_branch(self.root, shelf, run, old, tip)) is None:
+                    self._forget(shelf, run)
+                    changes = sources.on_branch(self.root, shelf, run, "", tip)
+                for path, data in (changes or {}).items():
+                    self._put(shelf, run, path, data)
+                self.set(f"tip {shelf} {run}", "" if changes is None else tip)
+            self.set(f"refs {shelf}", signature)
+
+    def _forget(self, shelf: str, run: str) -> None:
+        paths = self.db.execute("SELECT path FROM files WHERE shelf = ? AND run = ?", (shelf, run)).fetchall()
+        for (path,) in paths:
+            self._put(shelf, run, path, None)
+        self.db.execute("DELETE FROM known WHERE key = ?", (f"tip {shelf} {run}",))
+
+    def _put(self, shelf: str, run: str, path: str, data: bytes | None, stamp: int = 0) -> None:
+        """With no data, the file is only removed."""
+        from tenet.memory.reading import Reading
+
+        db, path = self.db, path.encode(errors="replace").decode()
+        gone = "SELECT id FROM files WHERE shelf = ? AND run = ? AND path = ?"
+        for (file,) in db.execute(gone, (shelf, run, path)).fetchall():
+            db.execute("DELETE FROM terms WHERE rowid IN (SELECT id FROM passages WHERE file = ?)", (file,))
+            db.execute("DELETE FROM files WHERE id = ?", (file,))
+        if data is None:
+            return
+        read = Reading(path, data)
+        if run and read.kind == "note" and not read.field("job"):
+            return  # The user's own, in a folder that has the run's name.
+        labels = (read.name, read.kind, *map(read.field, ("source", "verified", "at", "job")))
+        row = (shelf, run, path, stamp, *labels, read.retired or "", read.merged, read.problem)
+        file = db.execute(f"INSERT INTO files VALUES (NULL{', ?' * len(row)})", row).lastrowid
+        for old in read.supersedes:
+            db.execute("INSERT INTO replacements VALUES (?, ?)", (file, old.casefold()))
+        about = words.split(read.about)
+        for text in read.passages:
+            latin = words.language(found := words.split(text))
+            passage = (file, read.kind == "note", len(set(found)), text)
+            number = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)", passage).lastrowid
+            terms = (number, words.terms(found, latin), words.terms(about, latin))
+            db.execute("INSERT INTO terms (rowid, words, about) VALUES (?, ?, ?)", terms)
+            db.execute("INSERT OR IGNORE INTO languages VALUES (?)", (latin,))
+
+    def languages(self) -> list[str]:
+        return [name for (name,) in self.db.execute("SELECT name FROM languages")]
+
+    def problems(self) -> list[str]:
+        return [text for (text,) in self.db.execute("SELECT problem FROM files WHERE problem != '' LIMIT 10")]
