@@ -1,5 +1,6 @@
 """Reading and writing git objects with no process for each, since every checkpoint makes several."""
 
+import bisect
 import functools
 import hashlib
 import io
@@ -40,22 +41,41 @@ class Commit(NamedTuple):
 Edits = Mapping[str, Entry | bytes | None]  # By path: an existing object, a file's content, or a removal.
 
 
-# A large folder's versions share nearly all of their rows, so each row is parsed and formatted once.
+class _Folder(NamedTuple):
+    entries: Mapping[str, Entry]
+    rows: list[bytes]  # As git stores them, in its order.
+
+
+_EMPTY = _Folder({}, [])
+
+
+# A large folder's versions share nearly all of their rows, so each row is parsed once.
 @functools.lru_cache(maxsize=30_000)
 def _parse_row(row: bytes) -> tuple[str, Entry]:
     mode, _, name = row[:-21].partition(b" ")
     return os.fsdecode(name), Entry(mode.decode().lstrip("0"), row[-20:].hex())
 
 
-@functools.lru_cache(maxsize=30_000)
-def _format_row(name: str, entry: Entry) -> tuple[bytes, bytes]:
-    """Its sort key and its bytes. git sorts a folder as if its name ended in a slash."""
-    raw = os.fsencode(name)
-    return raw + b"/" * (entry.mode == FOLDER), b"%s %s\0%s" % (
-        entry.mode.encode(),
-        raw,
-        bytes.fromhex(entry.oid),
-    )
+def _format_row(name: str, entry: Entry) -> bytes:
+    return b"%s %s\0%s" % (entry.mode.encode(), os.fsencode(name), bytes.fromhex(entry.oid))
+
+
+def _order(row: bytes) -> bytes:
+    """git sorts a folder as if its name ended in a slash."""
+    name, entry = _parse_row(row)
+    return os.fsencode(name) + b"/" * (entry.mode == FOLDER)
+
+
+def _patched(folder: _Folder, changes: Mapping[str, Entry | None]) -> _Folder:
+    """Formats and sorts only what changed, since a run's folders grow to thousands of records."""
+    entries, rows = dict(folder.entries), list(folder.rows)
+    for name, entry in changes.items():
+        if old := entries.pop(name, None):
+            del rows[bisect.bisect_left(rows, _order(_format_row(name, old)), key=_order)]
+        if entry:
+            entries[name] = entry
+            bisect.insort(rows, _format_row(name, entry), key=_order)
+    return _Folder(entries, rows)
 
 
 class Objects:
@@ -63,7 +83,8 @@ class Objects:
         self._folder, self._start_reader = str(folder), start_reader
         self._reader: Any = None
         self._lock = threading.Lock()
-        self._trees: dict[str, Mapping[str, Entry]] = {}
+        self._trees: dict[str, _Folder] = {}
+        self._trees_lock = threading.Lock()
         self._stored: set[str] = set()
         self.code = functools.lru_cache(maxsize=256)(self._code)
         self.commit = functools.lru_cache(maxsize=256)(self._commit)
@@ -103,26 +124,32 @@ class Objects:
         return self.write("commit", "\n".join(lines).encode(errors="replace"))
 
     def entries(self, tree: str) -> Mapping[str, Entry]:
-        if (entries := self._trees.pop(tree, None)) is None:
-            entries = dict(map(_parse_row, _TREE_ROW.findall(self.read(tree))))
-        self._remember(tree, entries)
-        return entries
+        return self._read_folder(tree).entries
 
-    def _remember(self, tree: str, entries: Mapping[str, Entry]) -> None:
-        self._trees[tree] = entries
-        for oldest in list(self._trees)[:-200]:
-            self._trees.pop(oldest, None)
+    def _read_folder(self, tree: str) -> _Folder:
+        if (folder := self._trees.get(tree)) is None:
+            rows = _TREE_ROW.findall(self.read(tree))
+            folder = _Folder(dict(map(_parse_row, rows)), rows)
+        self._remember(tree, folder)
+        return folder
+
+    def _remember(self, tree: str, folder: _Folder) -> None:
+        with self._trees_lock:
+            self._trees.pop(tree, None)
+            self._trees[tree] = folder
+            if len(self._trees) > 200:
+                del self._trees[next(iter(self._trees))]
 
     def names(self, tree: str, folder: str) -> list[str]:
-        return list(self._children(self.entry(tree, folder)))
+        return list(self._below(self.entry(tree, folder)).entries)
 
-    def _children(self, entry: Entry | None) -> Mapping[str, Entry]:
-        return self.entries(entry.oid) if entry and entry.mode == FOLDER else {}
+    def _below(self, entry: Entry | None) -> _Folder:
+        return self._read_folder(entry.oid) if entry and entry.mode == FOLDER else _EMPTY
 
     def entry(self, tree: str, path: str) -> Entry | None:
         found: Entry | None = Entry(FOLDER, tree)
         for name in path.split("/"):
-            found = self._children(found).get(name)
+            found = self._below(found).entries.get(name)
         return found
 
     def file(self, tree: str, path: str) -> bytes | None:
@@ -150,10 +177,10 @@ class Objects:
         leaves = [None if entry is None or entry.mode == FOLDER else entry for entry in (old, new)]
         if leaves[0] != leaves[1]:
             yield path, leaves[0], leaves[1]
-        before, after = self._children(old), self._children(new)
-        for name in sorted({name for name, _ in before.items() ^ after.items()}):
+        before, after = self._below(old), self._below(new)
+        for name in sorted({_parse_row(row)[0] for row in set(before.rows).symmetric_difference(after.rows)}):
             yield from self._differences(
-                before.get(name), after.get(name), f"{path}/{name}" if path else name
+                before.entries.get(name), after.entries.get(name), f"{path}/{name}" if path else name
             )
 
     def changes(self, old: str, new: str) -> list[FileChange]:
@@ -161,32 +188,31 @@ class Objects:
         return [FileChange(path, before, after) for path, before, after in pairs if before != after]
 
     def edit(self, tree: str, edits: Edits) -> str:
-        return self._edit(self.entries(tree), edits, tree) or self.write("tree", b"")
+        return self._edit(tree, edits) or self.write("tree", b"")
 
-    def _edit(self, current: Mapping[str, Entry], edits: Edits, unchanged: str | None) -> str | None:
-        entries = dict(current)
+    def _edit(self, tree: str | None, edits: Edits) -> str | None:
+        """None stands for a folder with nothing in it."""
+        folder = self._read_folder(tree) if tree else _EMPTY
+        wanted: dict[str, Entry | None] = {}
         below: dict[str, dict[str, Entry | bytes | None]] = {}
         for path, value in edits.items():
             name, _, rest = path.partition("/")
             if rest:
                 below.setdefault(name, {})[rest] = value
-            elif value is None:
-                entries.pop(name, None)
             else:
-                entries[name] = Entry(FILE, self.write("blob", value)) if isinstance(value, bytes) else value
+                wanted[name] = Entry(FILE, self.write("blob", value)) if isinstance(value, bytes) else value
         for name, inner in below.items():
-            old = entries.get(name)
+            old = wanted.get(name, folder.entries.get(name))
             was_folder = old.oid if old and old.mode == FOLDER else None
-            if oid := self._edit(self._children(old), inner, was_folder):
-                entries[name] = Entry(FOLDER, oid)
+            if oid := self._edit(was_folder, inner):
+                wanted[name] = Entry(FOLDER, oid)
             elif was_folder:
-                del entries[name]
-        if entries == current:
-            return unchanged
-        if not entries:
+                wanted[name] = None
+        if not (changes := {name: new for name, new in wanted.items() if new != folder.entries.get(name)}):
+            return tree
+        if not (folder := _patched(folder, changes)).rows:
             return None
-        rows = sorted(map(_format_row, entries, entries.values()))
-        self._remember(tree := self.write("tree", b"".join([row for _, row in rows])), entries)
+        self._remember(tree := self.write("tree", b"".join(folder.rows)), folder)
         return tree
 
     def _code(self, commit: str) -> str:
