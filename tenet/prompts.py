@@ -1,7 +1,8 @@
 """Prompts come from `templates/`. A file of the same name in `.tenet/templates/` takes its place."""
 
 import re
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterable, Mapping
 
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
@@ -23,7 +24,11 @@ class Prompts:
             auto_reload=False,
         )
         self._jinja.filters.update(shorten=shorten, one_line=one_line, fenced=_fenced)
-        for name in overrides:
+        self._lock = threading.Lock()
+        self.load(overrides)
+
+    def load(self, names: Iterable[str]) -> None:
+        for name in names:
             self._template(name)
 
     def _template(self, name: str) -> jinja2.Template:
@@ -34,7 +39,8 @@ class Prompts:
 
     def render(self, name: str, /, **values: object) -> str:
         try:
-            return self._template(name).render(values).strip() + "\n"
+            with self._lock:  # Or jobs that start together would each compile the same templates.
+                return self._template(name).render(values).strip() + "\n"
         except jinja2.TemplateError as error:
             raise _broken(name, error) from None
 

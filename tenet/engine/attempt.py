@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from tenet.agents.calls import Errand
 from tenet.agents.scope import Scope
-from tenet.engine import lessons, parking, transitions
+from tenet.engine import lessons, parking, rereading, transitions
 from tenet.engine.budget import Account
 from tenet.engine.desk import Desk
 from tenet.engine.run import Run
@@ -99,9 +99,7 @@ class Attempts:
 
     def change(self) -> Change:
         review, job = self.review, self.job
-        failure = review.last_failure
-        judged = [o for o in failure.opinions if o.source.endswith("-critic")] if failure else []
-        change = Change(
+        return Change(
             base=review.base,
             code=self.ledger.code,
             job=job,
@@ -113,8 +111,6 @@ class Attempts:
             conflicts=review.conflicts,
             rulings=review.rulings,
         )
-        earlier = [f for opinion in judged for f in opinion.blockers if f not in change.overruled]
-        return dataclasses.replace(change, earlier=earlier)
 
     @property
     def has_passed(self) -> bool:
@@ -182,10 +178,11 @@ class Attempts:
         self.catch_up()
         if self.review.stage != "submitted":
             return
+        wrote = time.time() - self.activity.since
         self.enter("reviewing")
         self.run.report(self.id, "reviewing", "")
         self._settle_disputes()
-        change = self.change()
+        change = rereading.reminded(self.run.gate, self.change(), self.review.rounds)
         key, began, checked = self.run.gate.key(change), time.monotonic(), 0.0
 
         def add(review: Review, opinion: Opinion) -> Review:
@@ -206,7 +203,7 @@ class Attempts:
             self.offered = change
             self._on_offer()
 
-        self.offered, timer = None, threading.Timer(self.run.odds.patience, offer)
+        self.offered, timer = None, threading.Timer(self.run.odds.patience(wrote), offer)
         try:
             known = transitions.paid_for(self.review, key)
             opinions = self.run.site.judge(change, self.errand, known, keep, on_checked)

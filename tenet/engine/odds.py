@@ -19,8 +19,10 @@ class Odds:
         recent = list(self._recent)
         return sum(not passed for passed, _ in recent) * 5 <= len(recent) * 2 + 2
 
-    @property
-    def patience(self) -> float:
-        """How long to give a job's critics before building on it. None, once they are known to be slow."""
-        recent = [seconds for _, seconds in list(self._recent)]
-        return 0 if recent and min(recent) > WORTH_SECONDS else WORTH_SECONDS
+    def patience(self, wrote: float) -> float:
+        """How long to give a job's critics before building on it. None, if they are likely to be slow.
+
+        Until some have answered, the only guide is how many seconds the author took.
+        """
+        expected = min((seconds for _, seconds in list(self._recent)), default=wrote / 2)
+        return 0 if expected > WORTH_SECONDS else WORTH_SECONDS

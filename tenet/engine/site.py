@@ -98,8 +98,8 @@ class Site(Protocol):
     def occupied(self) -> list[tuple[str, Station]]:
         """The stations that hold work, each with its job."""
 
-    def prepare(self, job: str, base: str, errand: Errand) -> None:
-        """Set up the scratch copies that the job's gate will need."""
+    def prepare(self, job: str, base: str, errand: Errand, jobs_left: int = 0) -> None:
+        """Set up the scratch copies that the job's gate will need, and desks for the authors to come."""
 
     def author(
         self,

@@ -94,7 +94,8 @@ class Worker:
 
         def prepare(errand: Errand) -> None:
             errand.scope.sleep(PREPARE_AFTER_SECONDS)
-            self._run.site.prepare(attempts.id, attempts.review.base, errand)
+            left = sum(job.state == "waiting" for job in self._run.branch.jobs.values())
+            self._run.site.prepare(attempts.id, attempts.review.base, errand, left)
 
         with ThreadPoolExecutor(1) as background, attempts.scope.child() as scope:
             background.submit(prepare, self._run.errand(scope))  # If it fails, so will the gate, and say why.

@@ -42,9 +42,11 @@ class Workshop:
     def occupied(self) -> list[tuple[str, Station]]:
         return [(job, self.station(job)) for job in list(self._bench.occupants)]
 
-    def prepare(self, job: str, base: str, errand: Errand) -> None:
+    def prepare(self, job: str, base: str, errand: Errand, jobs_left: int = 0) -> None:
         writing = min(len(self._bench.occupants), self._bench.config.parallel)
-        self._bench.prepare_copies(base, errand, writing * self._gate.copies_per_trip)
+        self._gate.warm_up()
+        copies = writing * self._gate.copies_per_trip
+        self._bench.prepare(base, errand, copies=copies, desks=min(writing * 2, jobs_left))
 
     def author(
         self,

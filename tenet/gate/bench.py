@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from tenet.agents import ports
@@ -72,6 +72,7 @@ class Bench:
         self.desks, self._copies = Pool("desk", self.worktree), Pool("copy", self.worktree)
         self._name, self._inputs = name, Inputs(repo.objects, config)
         self._heavy = False
+        self.light = lru_cache(maxsize=64)(self._light)
         self.occupants: dict[str, Place] = {  # By job.
             json.loads((worktree.git_dir / OCCUPANT).read_bytes())["job"]: Place(worktree)
             for worktree in map(self.worktree, self.names())
@@ -162,9 +163,13 @@ class Bench:
         finally:
             self._copies.give(place)
 
-    def prepare_copies(self, commit: str, errand: Errand, wanted: int) -> None:
-        """Make and set up scratch copies ahead of need, until `wanted` exist."""
-        while place := self._copies.grow(wanted):
+    def prepare(self, commit: str, errand: Errand, *, copies: int, desks: int) -> None:
+        """Make and set up worktrees ahead of need, until there are this many."""
+        self._grow(self._copies, copies, commit, errand)
+        self._grow(self.desks, desks, commit, errand)
+
+    def _grow(self, pool: Pool, wanted: int, commit: str, errand: Errand) -> None:
+        while place := pool.grow(wanted):
             try:
                 with (
                     contextlib.suppress(Failed),
@@ -172,9 +177,9 @@ class Bench:
                 ):
                     self.lay_out(place, workspace, self.light(commit))
             finally:
-                self._copies.give(place)
+                pool.give(place)
 
-    def light(self, commit: str, job: str = "") -> str:
+    def _light(self, commit: str, job: str = "") -> str:
         """Where there are very many job records, a child of `commit` with only those an agent needs.
 
         They would otherwise cost more to check out and scan than the code does.

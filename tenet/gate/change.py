@@ -9,7 +9,7 @@ from tenet.records.review import Ruling
 from tenet.records.scenario import Scenario
 from tenet.records.spec import Harness, Spec
 from tenet.records.steer import Steer
-from tenet.records.verdict import Finding
+from tenet.records.verdict import Finding, Opinion
 from tenet.text import digest, shorten
 
 
@@ -47,6 +47,8 @@ class Change:
     conflicts: Sequence[str] = ()  # Files that a merge once left in conflict.
     earlier: Sequence[Finding] = ()
     rulings: Sequence[Ruling] = ()
+    fix: str = ""  # A small diff from the version that the critics in `reviewed` last judged.
+    reviewed: Sequence[Opinion] = ()
 
     @property
     def terms(self) -> str:

@@ -45,7 +45,6 @@ class Critics:
             "files": diff.listing(repo, before, change.code),
             "earlier": change.earlier,
             "overruled": change.overruled,
-            "parts": len(self.parts),
             "evidence": None,
             "url": "",
         }
@@ -59,11 +58,18 @@ class Critics:
         if custom := self._settings.critics.get(role):
             facts |= {"instructions": custom.body, "spec": self._change.spec if custom.spec else None}
         name = f"prompts/{template or ('custom-critic' if custom else role)}.md"
-        answers = []
-        for number, part in enumerate(self.parts, 1):
+        before = next((opinion for opinion in self._change.reviewed if opinion.source == role), None)
+        limit = self._settings.config.limits.prompt_characters
+        parts, answers = diff.split(self._change.fix, limit) if before else self.parts, []
+        facts |= {"parts": len(parts), "only_fix": bool(before)}
+        for number, part in enumerate(parts, 1):
             prompt = self._panel.prompts.render(name, **facts, part=number, diff=part)
             answers.append(self._panel.opinion(role, prompt, workspace, self._errand, tools))
         criteria = tuple(dict.fromkeys(criterion for answer in answers for criterion in answer.criteria))
+        again = {criterion.criterion for criterion in criteria}
+        criteria += tuple(
+            c for c in (before.criteria if before else ()) if c.met and c.criterion not in again
+        )
         answered = re.findall(r"\w+(?:[.-]\w+)*", " ".join(c.criterion for c in criteria).upper())
         skipped = [r for r in self._change.job.covers if role == "code-critic" and r.upper() not in answered]
         return Opinion(

@@ -1,6 +1,7 @@
 """The one gate, from cheap to dear: the diff, the project's checks, then the critics side by side."""
 
 import contextlib
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace as changed
@@ -68,6 +69,11 @@ class Gate:
             commit, errand, role, set_up=bool(self.panel and self.panel.agents.runs_code(role))
         )
 
+    def warm_up(self) -> None:
+        """Compile the critics' prompts before anything waits for them."""
+        if self.panel:
+            self.panel.prompts.load(f"prompts/{role}.md" for role in (*CRITICS, "final-critic"))
+
     @property
     def copies_per_trip(self) -> int:
         """How many scratch copies with `setup` one trip uses at once."""
@@ -102,6 +108,7 @@ class _Trip:
         self._files = self._repo.objects.changes(self._repo.objects.code(change.base), change.code)
         self._commit = gate.candidate(change)
         self._opinions: list[Opinion] = []
+        self._sharing = threading.Lock()
         self._critics = Critics(gate.settings, gate.panel, self._repo, change, errand)
 
     def run(self, on_checked: Callable[[], object]) -> tuple[Opinion, ...]:
@@ -112,6 +119,8 @@ class _Trip:
             return (Opinion(source="diff", findings=bounded(findings)),)
         with contextlib.ExitStack() as stack:
             checked = cache(lambda: stack.enter_context(self._copy("checks")))
+            bare = partial(self._gate.bench.copy, self._commit, self._errand, "critics", set_up=False)
+            self._shared = cache(lambda: stack.enter_context(bare()))
             try:
                 commands = self._gate.checks.commands
                 seconds = self._gate.checks.run(checked(), self._change.base) if commands else 0
@@ -170,9 +179,17 @@ class _Trip:
     def _copy(self, speaker: str) -> contextlib.AbstractContextManager[Workspace]:
         return self._gate.bench.copy(self._commit, self._errand, speaker)
 
+    def _view(self, role: str) -> contextlib.AbstractContextManager[Workspace]:
+        """Critics that can only read look at the same copy."""
+        assert self._gate.panel
+        if self._gate.panel.agents.runs_code(role) or self._config.role(role).mcp:
+            return self._gate.copy_for(role, self._commit, self._errand)
+        with self._sharing:
+            return contextlib.nullcontext(self._shared())
+
     def _critic(self, role: str, found: Opinion | None = None) -> None:
         def produce() -> Opinion:
-            with self._gate.copy_for(role, self._commit, self._errand) as workspace:
+            with self._view(role) as workspace:
                 return self._critics.ask(role, workspace, evidence=found)
 
         try:

@@ -82,12 +82,13 @@ def test_a_blocked_parent_stops_its_child_whose_work_is_kept_and_reported(ahead)
 
 def test_look_ahead_backs_off_as_rejections_rise_and_for_quick_critics():
     odds = Odds()
+    assert odds.patience(600) == 0 < odds.patience(0.1)
     for passed in (True, True, False, True):
         odds.add(passed, 30)
-    assert odds.are_good and odds.patience == 0
+    assert odds.are_good and odds.patience(0) == 0
     for _ in range(3):
         odds.add(False, 0.1)
-    assert not odds.are_good and odds.patience > 0
+    assert not odds.are_good and odds.patience(600) > 0
 
 
 def ready_together(project, jobs, test):
@@ -198,3 +199,23 @@ def test_a_large_plans_records_stay_out_of_worktrees_and_on_the_branch(project):
     assert project.file("a.txt") == ".tenet/runs/plan: jobs spec.md .tenet/runs/plan/jobs: a.md"
     assert sum("/jobs/" in name for name in project.files()) == 112
     assert "are dropped" not in project.file(".tenet/runs/plan/reviews/a.md")
+
+
+@pytest.mark.parametrize(
+    ("mend", "only_fix"), [("echo mended >> a.txt", True), ("seq 5000 6000 >> a.txt", False)]
+)
+def test_a_small_fix_gets_a_review_of_the_fix(project, mend, only_fix):
+    project.configure(test="! test -e red")
+    project.plan(a={"kind": "chore"})
+    project.script(
+        "author", f"case $CALL in 1) seq 1000 2500 > a.txt ;; 2) touch red ;; 3) rm red; {mend} ;; esac"
+    )
+    project.script("code-critic", "if [ $CALL = 1 ]; then reject 'It is not mended.'; else pass; fi")
+
+    project.run()
+
+    for role in ("code-critic", "test-critic", "e2e-critic"):
+        first, second = project.prompts(role, "a")
+        assert "+1234" in first and "It is not mended." in second
+        assert ("+1234" not in second) is ("only what\nhas changed since" in second) is only_fix
+        assert first.partition("# The change")[0] == second.partition("# The change")[0]
