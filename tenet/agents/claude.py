@@ -58,6 +58,7 @@ class ClaudeDialect:
         self._until: float | None = None
         self._refused = False
         self._begun = False
+        self._permissions = request.permissions.rooted(request.workspace.path)
         self._toolless: list[str] = []
         self.env = _ENV
         self.argv = [*program, "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]
@@ -75,14 +76,14 @@ class ClaudeDialect:
         return [
             *("--permission-mode", "acceptEdits", "--allowedTools", ",".join(["Bash,Read", *self._allowed])),
             *("--tools", ",".join(["Bash,Read,Edit,Write,Grep,Glob", *sorted(web)])),
-            *("--settings", author_settings(sandbox=request.sandbox, permissions=request.permissions)),
+            *("--settings", author_settings(sandbox=request.sandbox, permissions=self._permissions)),
             *("--resume" if request.session else "--session-id", self._session.id),
         ]
 
     def _critic(self, request: Request) -> list[str]:
         # --safe-mode would silently remove the MCP server. With --system-prompt, nothing leaks without it.
         isolation = ["--allowedTools", ",".join(self._allowed)] if self._allowed else ["--safe-mode"]
-        web, closed = "WebSearch,WebFetch", request.permissions.for_claude_alone
+        web, closed = "WebSearch,WebFetch", self._permissions.for_claude_alone
         return [
             *isolation,
             *(("--disallowedTools", *closed) if closed else ()),

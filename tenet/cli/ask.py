@@ -8,11 +8,11 @@ import msgspec
 from tenet.cli.authorize import started_by_agent
 from tenet.cli.intervene import users_repo
 from tenet.engine import store
-from tenet.errors import TenetError
+from tenet.errors import RunStopped, TenetError
 from tenet.gate.credentials import make_redactor
 from tenet.git.repo import Repo
 from tenet.memory import workers
-from tenet.planning.matching import Route
+from tenet.planning.matching import NAMED, Route
 from tenet.planning.orchestrator import Orchestrator
 from tenet.records.run import JournalEntry, run_folder
 from tenet.records.settings import read_settings
@@ -25,8 +25,12 @@ MAX_CHARACTERS = 20_000
 @click.argument("text", nargs=-1, required=True)
 @click.option("--dry-run", "-n", is_flag=True, help="Only say who would handle it, and why.")
 @click.option("--json", "as_json", is_flag=True, help="Print that decision as JSON, and start nothing.")
+@click.option("--router", is_flag=True, help="Ask the router even if the match looks clear.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before starting jobs or a worker.")
 @click.pass_context
-def ask(ctx: click.Context, text: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+def ask(
+    ctx: click.Context, text: tuple[str, ...], dry_run: bool, as_json: bool, router: bool, yes: bool
+) -> None:
     """Hand TEXT to a squad, a worker or a planned run. Start it with @SQUAD to choose the squad yourself."""
     repo, request = users_repo(), plain(" ".join(text)).strip()
     if not request or len(request) > MAX_CHARACTERS:
@@ -41,7 +45,7 @@ def ask(ctx: click.Context, text: tuple[str, ...], dry_run: bool, as_json: bool)
     if begun and not (dry_run or as_json):
         click.echo(f"This was asked before, so the run {name} goes on.\n")
         sys.exit(_run(repo, name, f"tenet/{name}"))
-    route = (clear := orchestrator.clear_match()) or orchestrator.ask_router()
+    route = (clear := None if router else orchestrator.clear_match()) or orchestrator.ask_router()
     if as_json:
         click.echo(msgspec.json.encode({**msgspec.structs.asdict(route), "model": not clear}))
         return
@@ -55,6 +59,15 @@ def ask(ctx: click.Context, text: tuple[str, ...], dry_run: bool, as_json: bool)
         click.echo(f"  {one_line(f'{share.id} [{share.squad}]: {share.title}{after}')}")
     if dry_run:
         return
+    guessed = route.route in ("jobs", "worker") and not (clear and clear.why == NAMED)
+    if (
+        guessed
+        and not yes
+        and sys.stdin.isatty()
+        and sys.stdout.isatty()
+        and not click.confirm("Go ahead?", True)
+    ):
+        raise RunStopped("Nothing was started.", hint="Start the request with @SQUAD, or add --router.")
     click.echo()
     if route.route == "question":
         click.echo(orchestrator.answer(route.name))

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from tenet.errors import TenetError
 from tenet.memory import skills, squads, state
 from tenet.memory.briefs import is_for_models
@@ -39,9 +41,9 @@ def loaded(root: Path, squad: Squad | None, news: Sequence[Line]) -> list[Item]:
     items.append(Item("project", "state", root / state.path_of(), pages.get(state.path_of(), "")))
     items += _skills("project", root / ".claude/skills")
     if squad:
-        items.append(
-            Item("squad", "rules", root / squad.folder / "CLAUDE.md", squads.rules(root, squad).strip())
-        )
+        opening = squads.rules(root, replace(squad, body="")).strip()
+        items.append(Item("tenet", "rules", Path("templates/prompts/squad-open.md"), opening))
+        items.append(Item("squad", "rules", root / squad.folder / "CLAUDE.md", squad.body))
         items.append(Item("squad", "state", root / state.path_of(name), pages.get(state.path_of(name), "")))
         items += _skills("squad", root / squad.folder / "skills")
     return [item for item in items if item.text]

@@ -30,10 +30,10 @@ def command(root: Path, config: Config, squad: Squad) -> list[str]:
     servers = {"tenet": Server(command=(sys.executable, "-P", "-m", "tenet", "mcp", "serve"))}
     servers |= {name: agents.server(name) for name in squad.mcp}
     # A squad must not loosen its own rules unasked.
-    permissions = replace(squad.permissions, ask=(*squad.permissions.ask, f"Edit({SQUADS}/*/CLAUDE.md)"))
+    permissions = replace(squad.permissions, ask=(*squad.permissions.ask, f"Edit(/{SQUADS}/*/CLAUDE.md)"))
     # For a project without Tenet's hooks. Given twice, the same hook fires once.
     hook = json.loads(shipped("hooks/claude-code.json").read_bytes())["hooks"]["SessionStart"]
-    settings = squad_settings(permissions) | {"hooks": {"SessionStart": hook}}
+    settings = squad_settings(permissions.rooted(root)) | {"hooks": {"SessionStart": hook}}
     return [
         *program,
         *([f"--model={squad.model}"] if squad.model and is_claude else []),

@@ -13,6 +13,7 @@ from tenet.records.worker import Worker
 from tenet.text import one_line, slug
 
 MAX_WORDS = 40  # A longer request may hold several tasks.
+NAMED = "You named it."
 
 _ASKING = r"(?i)\s*(what|which|who|why|how|when|where|is|are|does|did|explain|tell me)\b"
 _POLITE = r"(?i)\s*(please|(can|could|would|will) (you|we))\b"
@@ -21,6 +22,11 @@ _INVOLVED = (
     r"(?i)\b(then|afterwards|also|not|never|except|from scratch|whole|entire|rewrite|redesign)\b|n.t\b|;"
 )
 _JOINED = r"(?i)\b(?:and|plus)\b|\. |\n"
+_DESK_WORK = (
+    r"(?i)\s*(please |(can|could|would|will) you )*(write|draft|outline|summari[sz]e|plan|prepare|update|"
+    r"list|analy[sz]e|review|edit|proofread|estimate|forecast|reconcile|qualify|prioriti[sz]e|reply|answer)\b"
+)
+_SOFTWARE = "screen form field button menu app code script server wizard dashboard test error"
 _FILLER = {"run", "start", "the", "worker", "please", "now"}
 _COMMON = "about after their these those which with what that this from into each other product project"
 
@@ -62,7 +68,7 @@ def to_squad(squad: Squad, request: str, why: str) -> Route:
 def clear_match(request: str, squads: Mapping[str, Squad], workers: Sequence[Worker]) -> Route | None:
     addressed = re.fullmatch(r"(?s)\s*(?:@([\w-]+)[:,]?\s|([\w -]{1,40}):\s)\s*(\S.*)", request)
     if addressed and (squad := lookup(squads, addressed[1] or addressed[2])):
-        return to_squad(squad, addressed[3], "You named it.")
+        return to_squad(squad, addressed[3], NAMED)
     words, stems = _words(request), _stems(request)
     for worker in workers:
         if (
@@ -70,7 +76,7 @@ def clear_match(request: str, squads: Mapping[str, Squad], workers: Sequence[Wor
             == [w for w in _words(worker.name) if w not in _FILLER]
             != []
         ):
-            return None if "?" in request else Route("worker", "You named it.", worker.name)
+            return None if "?" in request else Route("worker", NAMED, worker.name)
     if not squads and not workers:
         return Route("plan", "The project has no squads or workers.")
     if (
@@ -85,8 +91,17 @@ def clear_match(request: str, squads: Mapping[str, Squad], workers: Sequence[Wor
     if len(signs := _signs(request, squads)) != 1:
         return None
     ((name, found),) = signs.items()
+    by_topic = not {name, *named_paths(request)} & set(found)
+    if squads[name].kind == "chore" and by_topic and not _is_desk_work(request):
+        return None
     said = ", ".join(f"`{one_line(sign, 60)}`" for sign in found[:4])
     return to_squad(squads[name], request, f"{said} {'point' if found[1:] else 'points'} to it alone.")
+
+
+def _is_desk_work(request: str) -> bool:
+    """A topic is not enough: "Invoices go out twice" is no work for finance."""
+    software = set(_stems(_SOFTWARE).split()) & set(_stems(request).split())
+    return not software and bool(re.match(_DESK_WORK, request) or re.match(_ASKING, request))
 
 
 def _signs(text: str, squads: Mapping[str, Squad]) -> dict[str, list[str]]:
@@ -103,7 +118,8 @@ def _signs(text: str, squads: Mapping[str, Squad]) -> dict[str, list[str]]:
     shared = Counter(stem for scope in scopes.values() for stem in scope)
     paths = {path: owners(squads, [path]) for path in named_paths(text)}
     for name, squad in squads.items():
-        found = [word for word in (name, *squad.keywords) if _words(word) and _stems(word) in stems]
+        names = [name] * (name not in _COMMON.split())
+        found = [word for word in (*names, *squad.keywords) if _words(word) and _stems(word) in stems]
         found += [path for path, owner in paths.items() if owner == [squad]]
         hints = [word for stem, word in scopes[name].items() if shared[stem] == 1 and stem in stems]
         if found or len(hints) > 1:

@@ -1,6 +1,7 @@
 """Claude Code permission rules, of the project or of one squad."""
 
 import re
+from pathlib import Path
 
 from tenet.errors import TenetError
 from tenet.records.document import Value
@@ -23,6 +24,15 @@ class Permissions(Value, frozen=True, kw_only=True):
     @property
     def for_claude_alone(self) -> list[str]:
         return [rule for rule in (*self.ask, *self.deny) if not _EDIT.fullmatch(rule)]
+
+    def rooted(self, root: Path) -> "Permissions":
+        """In settings that come from no file, Claude Code does not take `/path` from the project's root."""
+        folder = re.sub(r"([][*?\\])", r"\\\1", str(root))
+
+        def anchor(rules: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(re.sub(r"^(Edit|Read)\(/(?!/)", lambda m: f"{m[1]}(/{folder}/", r) for r in rules)
+
+        return Permissions(allow=anchor(self.allow), ask=anchor(self.ask), deny=anchor(self.deny))
 
     def check(self, source: str) -> None:
         for rule in (*self.allow, *self.ask, *self.deny):
