@@ -27,8 +27,7 @@ def timed(ralphy: Path) -> float:
         scratch, jobs = Scratch(Path(folder), ""), shapes.twelve().needs
         tasks = [{"title": f"Write {job}", "parallel_group": int(job[1]) + 1} for job in jobs]
         (scratch.root / "tasks.yaml").write_text(json.dumps({"tasks": tasks}))
-        scratch.git("add", "-A")
-        scratch.git("commit", "-qm", "Tasks")
+        scratch.commit("Tasks")
         env = {**scratch.env, "HOME": folder, "PATH": f"{ralphy.parent}:{scratch.env['PATH']}"}
         argv = [ralphy, "--yaml", "tasks.yaml", "--parallel", "--max-parallel", "4"]
         began = time.monotonic()

@@ -16,6 +16,8 @@ class Scratch:
         for path in (self.root / ".tenet", self.stage):
             path.mkdir(parents=True)
         self.env = {**os.environ, "STAGE": str(self.stage), "XDG_STATE_HOME": str(folder / "state")}
+        self.env["PATH"] = os.pathsep.join([str(Path(TENET).parent), os.environ["PATH"]])
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         (self.stage / "agent.sh").write_text(agent)
         agents = {"script": {"kind": "command", "command": ["/bin/sh", str(self.stage / "agent.sh")]}}
         settings = {"agents": agents, "roles": {"default": {"agent": "script"}}, **config}
@@ -52,10 +54,18 @@ class Scratch:
                 start_new_session=True,
             )
 
+    def tenet(self, *args: str) -> str:
+        done = subprocess.run([TENET, *args], cwd=self.root, env=self.env, capture_output=True, text=True)
+        if done.returncode:
+            raise SystemExit(f"tenet {' '.join(args)}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+        return done.stdout
+
+    def commit(self, message: str) -> None:
+        self.git("add", "-A")
+        self.git("commit", "-qm", message)
+
     def status(self, run: str) -> dict:
-        return json.loads(
-            subprocess.check_output([TENET, "status", run, "--json"], cwd=self.root, env=self.env)
-        )
+        return json.loads(self.tenet("status", run, "--json"))
 
     def landed(self, run: str) -> list[str]:
         return self.git("log", "--format=%(trailers:key=Tenet-Job,valueonly)", f"tenet/{run}").split()
