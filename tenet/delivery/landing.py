@@ -5,6 +5,7 @@ from tenet.engine.store import StoredRun
 from tenet.errors import RunStopped, TenetError, suggest
 from tenet.git import user, worktree
 from tenet.git.repo import Repo
+from tenet.guard.paths import git_operation
 
 
 def target(repo: Repo, stored: StoredRun, named: str | None) -> str:
@@ -24,7 +25,14 @@ def target(repo: Repo, stored: StoredRun, named: str | None) -> str:
 def require_room(repo: Repo, branch: str, tip: str) -> None:
     """Said before anything is checked or paid for. git has the last word, in `advance`."""
     ref = f"refs/heads/{branch}"
-    if (checkout := worktree.holder(repo, ref)) is None:
+    checkout = worktree.holder(repo, ref)
+    # No checkout has a branch while it is rebased.
+    if (checkout or not repo.current_branch()) and (operation := git_operation(str(checkout or repo.root))):
+        raise RunStopped(
+            f"A {operation} is in progress. Nothing was changed.",
+            hint="Finish or abort it, then run `tenet land` again.",
+        )
+    if checkout is None:
         return
     objects, fork = repo.objects, repo.merge_base(ref, tip) or tip
     changed = {

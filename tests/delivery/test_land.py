@@ -29,6 +29,9 @@ def test_landing_keeps_a_dirty_checkout_and_pushes_nothing(finished, remote):
     assert finished.git("rev-parse", "main") == before
 
     (finished.root / "a.txt").unlink()
+    finished.git("bisect", "start")
+    assert "A bisect is in progress" in finished.tenet("land", code=1)
+    finished.git("bisect", "reset")
     finished.tenet("land")
 
     assert finished.git("rev-parse", "main^") == finished.git("rev-parse", "tenet/plan")

@@ -22,6 +22,7 @@ _DRIVING = (
     "new",
     "ask",
     "merge",
+    "checkpoint",
 )
 _AUTHORISES = re.compile(r"(?im)(^|tenet\s+|[\"':])[ \t/]*authori[sz]e\s+\S+[ \t.]*($|[\"'])")
 
