@@ -137,6 +137,7 @@ def main(notes: int) -> None:
             (root / ".tenet/knowledge/note-2.md").write_text(f"{front}Deploy {word} last.\n")
             return ask(f"deploy {word}", word)
 
+        paste = "".join(path.read_text() for path in sorted(root.glob(".tenet/knowledge/*00.md"))[:9])
         cases = {
             "recall, two words": lambda: recall("refunds webhook", "webhook"),
             "recall, a question": lambda: recall("why does the invoice service fail under load?", "invoice"),
@@ -145,6 +146,7 @@ def main(notes: int) -> None:
             "recall, a note edited just now": lambda: edited(recall),
             "hook, no sensitive word": lambda: hook("Rename the cart's total.", ""),
             "hook, a sensitive word": lambda: hook("Deploy the new checkout and its webhook.", "deploy"),
+            "hook, a sensitive word and a long paste": lambda: hook(f"Deploy this: {paste}", "`"),
             "hook, a note edited just now": lambda: edited(hook),
             "hook, a note with frontmatter edited just now": lambda: edited(hook, "---\nsource: me\n---\n"),
         }

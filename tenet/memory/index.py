@@ -4,6 +4,7 @@ import contextlib
 import os
 import sqlite3
 import zlib
+from array import array
 from collections.abc import Callable, Iterator
 
 from tenet.memory import sources, words
@@ -18,8 +19,9 @@ PATH = ".tenet/local/knowledge.db"
 # `run` is empty for the checkout's files, and otherwise names the branch that holds them.
 _SCHEMA = """
 CREATE TABLE known (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+CREATE TABLE listings (shelf TEXT PRIMARY KEY, paths BLOB, stamps BLOB);
 CREATE TABLE languages (name TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE files (id INTEGER PRIMARY KEY, shelf, run, path, stamp, name, kind, source, verified, at, job,
+CREATE TABLE files (id INTEGER PRIMARY KEY, shelf, run, path, name, kind, source, verified, at, job,
     retired, merged, problem, UNIQUE (shelf, run, path));
 CREATE INDEX problems ON files (problem) WHERE problem != '';
 CREATE TABLE replacements (file REFERENCES files ON DELETE CASCADE, old);
@@ -38,7 +40,7 @@ def using(root: str, work: "Callable[[Index], T]") -> "T":
     for _ in range(2 if os.path.isdir(f"{root}/.tenet") else 0):
         try:
             return _with(root, f"{root}/{PATH}", work)
-        except (sqlite3.Error, OSError, UnicodeError) as error:
+        except (sqlite3.Error, OSError, ValueError) as error:
             if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
                 break
             for suffix in ("", "-wal", "-shm"):
@@ -93,18 +95,22 @@ class Index:
 
     def read_checkout(self, shelf: str) -> None:
         stamps = sources.in_checkout(self.root, shelf)
-        if (signature := sources.signature(stamps)) == self.get(shelf):
+        # One row holds them all: reading a row for each file would take a fifth of a hook's time.
+        listing = os.fsencode("\0".join(stamps)), array("q", stamps.values()).tobytes()
+        if listing == self._listing(shelf):
             return
         with self._writing():
-            had = dict(
-                self.db.execute("SELECT path, stamp FROM files WHERE shelf = ? AND run = ''", (shelf,))
-            )
-            for path in had.keys() - stamps.keys():
+            paths, numbers = self._listing(shelf)
+            had = dict(zip(os.fsdecode(paths).split("\0"), array("q", numbers), strict=False))
+            for path in [path for path in had if path not in stamps] if paths != listing[0] else ():
                 self._put(shelf, "", path, None)
-            for path, stamp in stamps.items():
-                if had.get(path) != stamp:
-                    self._put(shelf, "", path, sources.read(self.root, path), stamp)
-            self.set(shelf, signature)
+            for path in [path for path, stamp in stamps.items() if had.get(path) != stamp]:
+                self._put(shelf, "", path, sources.read(self.root, path))
+            self.db.execute("REPLACE INTO listings VALUES (?, ?, ?)", (shelf, *listing))
+
+    def _listing(self, shelf: str) -> tuple[bytes, ...]:
+        row = self.db.execute("SELECT paths, stamps FROM listings WHERE shelf = ?", (shelf,)).fetchone()
+        return tuple(row or (b"", b""))
 
     def read_branches(self, shelf: str) -> None:
         if (signature := sources.refs_signature(self.root)) == self.get(f"refs {shelf}"):
@@ -122,7 +128,10 @@ class Index:
                     changes = sources.on_branch(self.root, shelf, run, "", tip)
                 for path, data in (changes or {}).items():
                     self._put(shelf, run, path, data)
-                self.set(f"tip {shelf} {run}", "" if changes is None else tip)
+                if changes is None:
+                    signature = "try again"
+                else:
+                    self.set(f"tip {shelf} {run}", tip)
             self.set(f"refs {shelf}", signature)
 
     def _forget(self, shelf: str, run: str) -> None:
@@ -131,7 +140,7 @@ class Index:
             self._put(shelf, run, path, None)
         self.db.execute("DELETE FROM known WHERE key = ?", (f"tip {shelf} {run}",))
 
-    def _put(self, shelf: str, run: str, path: str, data: bytes | None, stamp: int = 0) -> None:
+    def _put(self, shelf: str, run: str, path: str, data: bytes | None) -> None:
         """With no data, the file is only removed."""
         from tenet.memory.reading import Reading
 
@@ -146,7 +155,7 @@ class Index:
         if run and read.kind == "note" and not read.field("job"):
             return  # The user's own, in a folder that has the run's name.
         labels = (read.name, read.kind, *map(read.field, ("source", "verified", "at", "job")))
-        row = (shelf, run, path, stamp, *labels, read.retired or "", read.merged, read.problem)
+        row = (shelf, run, path, *labels, read.retired or "", read.merged, read.problem)
         file = db.execute(f"INSERT INTO files VALUES (NULL{', ?' * len(row)})", row).lastrowid
         for old in read.supersedes:
             db.execute("INSERT INTO replacements VALUES (?, ?)", (file, old.casefold()))

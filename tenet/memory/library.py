@@ -32,7 +32,7 @@ class Library:
             return "" if idle or not self._notes else index.using(str(self._root), find)
 
     def _refresh(self, opened: Index, version: object) -> None:
-        is_new, began = not opened.get("notes"), time.monotonic()
+        is_new, began = not opened.get("refs notes"), time.monotonic()
         if is_new or began >= self._next_look:
             opened.read_checkout("notes")
             # Thousands of files take a while to look over, so that gets a twentieth of the time at most.

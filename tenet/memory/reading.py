@@ -48,7 +48,8 @@ class Reading:
             self.problem = f"Only the first {MAX_BYTES >> 20} MB of {path} is searched. Split it."
         elif "\0" in text or text.count("\ufffd") > data.count("\ufffd".encode()):
             self.problem = f"{path} is not UTF-8 text, so words in it are missed. Save it as UTF-8."
-        return "" if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
+        # A stray NUL is dropped later, but a file that is full of them is no text.
+        return "" if text.count("\0") * 20 > len(text) else text.replace("\r\n", "\n").replace("\r", "\n")
 
     def _parse(self, text: str, path: str) -> str:
         """Returns the body. Keys that Tenet does not know are left to whatever tool wrote them."""

@@ -13,9 +13,12 @@ MAX_CHARACTERS = 8000  # Claude Code puts more than 10,000 in a file, and shows 
 def for_prompt(root: str, prompt: str) -> str:
     if (config := sources.read(root, ".tenet/config.md")) is None:
         return ""
-    # A long prompt is mostly pasted, and the user's own words are at one end.
-    text = prompt if len(prompt) <= 8000 else f"{prompt[:4000]}\n{prompt[-4000:]}"
-    return index.using(root, lambda opened: _notes(opened, config, text))
+    return index.using(root, lambda opened: _notes(opened, config, prompt))
+
+
+def _ends(prompt: str, size: int) -> str:
+    """A long prompt is mostly pasted, and the user's own words are at one end."""
+    return prompt if len(prompt) <= 2 * size else f"{prompt[:size]}\n{prompt[-size:]}"
 
 
 def _settings(opened: Index, config: bytes) -> tuple[list[str], int, int]:
@@ -39,7 +42,7 @@ def _settings(opened: Index, config: bytes) -> tuple[list[str], int, int]:
 
 def _notes(opened: Index, config: bytes, text: str) -> str:
     sensitive, notes, characters = _settings(opened, config)
-    said = words.split(text)
+    said = words.split(_ends(text, 4000))
     languages = {"english", words.language(said)}
     stems = {(name, words.stem(word, name)) for word in set(said) for name in languages}
     keys = [
@@ -51,7 +54,9 @@ def _notes(opened: Index, config: bytes, text: str) -> str:
         return ""
     opened.refresh("notes")
     if not (
-        found := search.within(search.related(opened, "", text, keys), notes, min(characters, MAX_CHARACTERS))
+        found := search.within(
+            search.related(opened, "", _ends(text, 250), keys), notes, min(characters, MAX_CHARACTERS)
+        )
     ):
         return ""
     return (

@@ -3,7 +3,6 @@
 import os
 import stat
 import time
-import zlib
 
 from tenet.git import quick
 from tenet.guard.paths import git_home
@@ -11,6 +10,7 @@ from tenet.guard.paths import git_home
 KNOWLEDGE = ".tenet/knowledge"
 MAX_BYTES = 1 << 20  # Of one file. The rest is not searched.
 _SUFFIXES = (".md", ".markdown", ".txt")
+_LONGEST_TICK = 2_000_000_000  # Nanoseconds.
 _EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 Stamps = dict[str, int]  # By path: a number that changes when the file does.
@@ -19,10 +19,8 @@ Stamps = dict[str, int]  # By path: a number that changes when the file does.
 def _stamp(found: os.stat_result, now: int) -> int:
     """A file's clock moves in ticks, so one that was saved this instant could change again unseen."""
     changed = found.st_ctime_ns
-    age = now - changed
-    if abs(age) < 2_000_000_000 and (age < 30_000_000 or changed % 1_000_000_000 == 0):
-        return now
-    return changed + found.st_size
+    tick = 30_000_000 if changed % 1_000_000_000 else _LONGEST_TICK
+    return now if -_LONGEST_TICK < now - changed < tick else changed + found.st_size
 
 
 def _scan(root: str, folder: str, stamps: Stamps, *, below: bool = True) -> None:
@@ -33,6 +31,7 @@ def _scan(root: str, folder: str, stamps: Stamps, *, below: bool = True) -> None
         return
     try:
         now = time.time_ns()
+        settled = now - _LONGEST_TICK  # For these the call to `_stamp` is saved.
         for name in os.listdir(descriptor):
             try:
                 found = os.lstat(name, dir_fd=descriptor)
@@ -44,7 +43,10 @@ def _scan(root: str, folder: str, stamps: Stamps, *, below: bool = True) -> None
                 if below and stat.S_ISDIR(found.st_mode):
                     _scan(root, f"{folder}/{name}", stamps)
             elif name[-3:] == ".md" or name.lower().endswith(_SUFFIXES) or "." not in name:
-                stamps[f"{folder}/{name}"] = _stamp(found, now)
+                changed = found.st_ctime_ns
+                stamps[f"{folder}/{name}"] = (
+                    changed + found.st_size if changed < settled else _stamp(found, now)
+                )
     finally:
         os.close(descriptor)
 
@@ -61,15 +63,11 @@ def in_checkout(root: str, shelf: str) -> Stamps:
     return stamps
 
 
-def signature(stamps: Stamps) -> str:
-    return f"{hash(tuple(stamps.values()))} {zlib.crc32(os.fsencode(''.join(stamps)))}"
-
-
 def refs_signature(root: str) -> str:
     """Changes when a run's branch does, and saves starting git when none has."""
     home, now = git_home(root), time.time_ns()
     places = (f"{home}/{name}" for name in ("refs/heads/tenet", "packed-refs", "reftable"))
-    return signature({path: _stamp(os.stat(path), now) for path in places if os.path.exists(path)})
+    return str([_stamp(os.stat(path), now) for path in places if os.path.exists(path)])
 
 
 def run_branches(root: str) -> dict[str, str]:

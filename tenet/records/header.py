@@ -76,6 +76,8 @@ def conform(value: Any, shape: inspect.Type, source: str, path: str = "") -> Any
     if isinstance(shape, inspect.Metadata):
         split, shape = (shape.extra or {}).get("split"), shape.type
     if isinstance(shape, inspect.StructType):
+        if isinstance(value, dict) and hasattr(shape.cls, "is_prose"):
+            value = _as_sentence(value, shape)
         if isinstance(value, str) and hasattr(shape.cls, "shorthand"):
             value = {shape.cls.shorthand: value}
         if isinstance(value, dict):
@@ -104,6 +106,15 @@ def conform(value: Any, shape: inspect.Type, source: str, path: str = "") -> Any
     if isinstance(shape, inspect.IntType) and re.fullmatch(r"[0-9]{1,18}", word):
         return int(word)  # msgspec would refuse `01`.
     return value
+
+
+def _as_sentence(given: dict[str, Any], shape: inspect.StructType) -> Any:
+    """To YAML, an unquoted sentence with a colon in it is a key and a value."""
+    if len(given) == 1:
+        ((key, value),) = given.items()
+        if isinstance(value, str) and canonical(key) not in (field.name for field in shape.fields):
+            return f"{key}: {value}"
+    return given
 
 
 def _fields(given: dict[str, Any], shape: inspect.StructType, source: str, path: str) -> dict[str, Any]:

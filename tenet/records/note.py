@@ -15,6 +15,7 @@ class Lesson(Value, frozen=True, kw_only=True):
     """A lesson or a decision in an author's outbox."""
 
     shorthand: ClassVar[str] = "text"
+    is_prose: ClassVar[bool] = True
     text: str
     kind: Kind = "lesson"
     evidence: str = ""

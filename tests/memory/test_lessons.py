@@ -13,7 +13,8 @@ lessons:
     test: tests/test_hooks.py::test_twice
     supersedes: by-hand
   - {text: Warehouse exports are in Latin-1., test: tests/test_absent.py}
-decisions: Coupons never stack.
+decisions:
+  - Coupons never stack: one wins.
 ---
 Call receive() for each kumquat.
 END"""
@@ -32,7 +33,7 @@ def test_a_lesson_reaches_the_related_job_of_a_later_run_and_no_other(project):
     project.plan("first", "A shop for narwhals.", pay=chore, gap={**chore, "needs": ["pay"]}, sales=sales)
     project.script("author.pay", OUTBOX)
     project.run("first")
-    assert "Coupons never stack." in project.prompts("author", "sales")[0]
+    assert "Coupons never stack: one wins." in project.prompts("author", "sales")[0]
 
     # The first run is not merged yet.
     project.plan("second", refund={**chore, "body": "Act on Stripe's refund webhook."}, footer=chore)
