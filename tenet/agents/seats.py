@@ -39,12 +39,12 @@ class Seat:
 
     def take(self, scope: Scope) -> None:
         if self._seats and not self._ticket:
-            self._ticket = self._seats.join()
-            if not self._ticket.is_set():
+            ticket = self._ticket = self._seats.join()
+            if not ticket.is_set():
                 self._on_wait()
-                scope.wait(self._ticket)
+                scope.wait(ticket)
 
     def give(self) -> None:
-        if self._seats and self._ticket:
-            self._seats.leave(self._ticket)
-            self._ticket = None
+        ticket, self._ticket = self._ticket, None
+        if self._seats and ticket:
+            self._seats.leave(ticket)

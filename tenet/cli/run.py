@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
@@ -17,14 +18,21 @@ from tenet.cli.main import complain
 from tenet.errors import TenetError
 from tenet.records.plan import Plan, read_plan, run_name
 
+CLUSTER = "TENET_CLUSTER"  # Holds for every command that starts or resumes a run.
+
 
 @click.command()
 @click.argument("plan_or_run")
 @click.option("--detach", is_flag=True, help="Go on in the background, once the run has safely started.")
 @click.option("--allow-red", is_flag=True, help="Start although the project's checks fail.")
+@click.option("--cluster", metavar="ADDRESS", help="Do the work on the Ray cluster at HOST:PORT, or `auto`.")
 @click.option("--ready-fd", type=int, hidden=True)
-def run(plan_or_run: str, detach: bool, allow_red: bool, ready_fd: int | None) -> None:
+def run(plan_or_run: str, detach: bool, allow_red: bool, cluster: str | None, ready_fd: int | None) -> None:
     """Run a plan folder, or resume a run by name. After any stop or crash, give the same command again."""
+    if cluster is not None:
+        if not cluster.strip():
+            raise click.BadParameter("It is empty.", param_hint="--cluster")
+        os.environ[CLUSTER] = cluster
     if detach:
         sys.exit(run_detached(plan_or_run, allow_red))
     sys.exit(execute(plan_or_run, allow_red=allow_red, ready_fd=ready_fd))
@@ -71,6 +79,12 @@ def execute(
     settings = read_settings(repo.root)
     if plan:
         require_approved(plan)
+    elsewhere = None
+    if address := os.environ.get(CLUSTER):
+        from tenet.cluster.site import opened
+
+        elsewhere = partial(opened, address)
+    elif plan:
         require_declared(plan, settings.config, repo.root)
     progress = Progress(max(map(len, plan.jobs)) if plan else 12)
     notifier = Notifier(name, make_redactor(repo, settings.config.copy).text, progress.report)
@@ -82,7 +96,7 @@ def execute(
             os.write(ready_fd, b"ready")
             os.close(ready_fd)
 
-    options = Options(allow_red, resume, waits_for_answers=ready_fd is not None or sys.stdout.isatty())
+    options = Options(allow_red, resume, ready_fd is not None or sys.stdout.isatty(), elsewhere)
     with notifier, progress.live(service.status):
         status, error = service.serve(settings, plan, options, on_ready)
         notifier.ended(status, terminal.headline(status), error)

@@ -1,6 +1,8 @@
 """`tenet init`, `uninstall` and `doctor`."""
 
+import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
@@ -68,13 +70,20 @@ def uninstall() -> None:
 
 
 @click.command()
-def doctor() -> None:
+@click.option(
+    "--cluster", metavar="[ADDRESS]", is_flag=False, flag_value="", help="Check each node of a Ray cluster."
+)
+def doctor(cluster: str | None) -> None:
     """Check git, agents, hooks and config, and say how to mend each. Exits 1 on an error."""
     from tenet.install.doctor import diagnose
     from tenet.views.terminal import word
 
-    failed = False
-    for diagnosis in diagnose(Path.cwd()):
+    failed, machines = False, None
+    if cluster is not None:
+        from tenet.cluster.doctor import diagnose_nodes
+
+        machines = partial(diagnose_nodes, cluster or os.environ.get("TENET_CLUSTER") or "auto")
+    for diagnosis in diagnose(Path.cwd(), machines):
         click.echo(f"{word(diagnosis.level, 7)}  {diagnosis.subject}: {plain(diagnosis.found)}")
         if diagnosis.hint:
             click.echo(f"{'':9}{plain(diagnosis.hint)}")

@@ -30,6 +30,7 @@ class Purse:
 
     def __init__(self, config: Config, spent: Spend, stop: Callable[[RunStopped], object]) -> None:
         self.config, self._spent, self._stop = config, spent, stop
+        self.parallel = config.parallel
         self._lock = threading.Lock()
 
     def add(self, spend: Spend) -> None:
@@ -43,7 +44,7 @@ class Purse:
         if reached := _reached(self._spent, self.config.budget.run):
             raise run_over_budget(reached)
         left = self.config.budget.run.dollars - self._spent.dollars
-        return max(left / self.config.parallel, min(left, 1.0))
+        return max(left / self.parallel, min(left, 1.0))
 
 
 class Account:

@@ -18,6 +18,7 @@ from tenet.engine.inbox import Inbox
 from tenet.engine.ledger import Ledgers
 from tenet.engine.logs import Logs
 from tenet.engine.run import Report, Run
+from tenet.engine.site import Site
 from tenet.engine.steering import Steering
 from tenet.engine.tidying import clear_away
 from tenet.engine.workshop import Workshop
@@ -30,15 +31,18 @@ from tenet.git.repo import Repo
 from tenet.memory.briefs import Briefs
 from tenet.prompts import Prompts
 from tenet.records import document, images
-from tenet.records.config import CRITICS, Config
+from tenet.records.config import Config
 from tenet.records.plan import Plan, assemble
 from tenet.records.redact import Redactor
 from tenet.records.run import ATTRIBUTES, RunRecord, job_ref, run_ref
 from tenet.records.settings import Settings
 from tenet.records.spend import total
-from tenet.records.squad import assigned
+from tenet.records.squad import assigned, work_of
 from tenet.records.steer import INBOX
 from tenet.text import count, digest, timestamp
+
+# Opens another site, for a run that is ready to go on this machine.
+Elsewhere = Callable[[Run, Scope], contextlib.AbstractContextManager[Site]]
 
 
 @dataclass(frozen=True)
@@ -164,6 +168,7 @@ def equipped(
     stop: Callable[[RunStopped], object],
     *,
     allow_red: bool,
+    elsewhere: Elsewhere | None = None,
 ) -> Iterator[Run]:
     """Everything that can be refused is refused here, before a token is spent or a branch is made."""
     name, branch = held.stored.name, held.branch
@@ -171,17 +176,15 @@ def equipped(
     graph.validate(plan)
     config = plan.harness.over(settings.config)
     agents = Agents(config, repo.root, lambda text: report("", "waiting", text))
-    unfinished = any(job.state == "waiting" for job in plan.jobs.values())
-    agents.require(["author", *CRITICS, *settings.critics] if unfinished else [])
-    agents.require_authors(plan.jobs.values())
-    needed = staffing.require_squads(settings.squads, plan.jobs.values(), agents)
+    needed = {squad.name for _, squad in work_of(settings.squads, plan.jobs.values())}
     briefs = Briefs(repo.root, settings.squads, needed)
     branch.assign = lambda job: assigned(settings.squads, job)
     panel = Panel(agents, Prompts(settings.templates))
     spends = [branch.record.spend, *(job.spend for job in branch.jobs.values() if job.state == "done")]
     spends += [review.spend for review in held.ledgers.reviews().values()]
     purse = Purse(config, total(spend for roles in spends for spend in roles.values()), stop)
-    with contextlib.closing(Bench(repo, config, name)) as bench:
+    with contextlib.ExitStack() as stack:
+        bench = stack.enter_context(contextlib.closing(Bench(repo, config, name)))
         bench.remove_all_but(is_occupied)
         gate = Gate(dataclasses.replace(settings, config=config), bench, panel, held.ledgers.redactor)
         logs = Logs(repo.root, name)
@@ -203,8 +206,10 @@ def equipped(
             report,
             briefs,
         )
-        if unfinished:
-            gate.checks.require_means({**settings.scenarios, **plan.scenarios})
+        if elsewhere:
+            run = dataclasses.replace(run, site=stack.enter_context(elsewhere(run, scope)))
+        run.site.require(plan)
+        if any(job.state == "waiting" for job in plan.jobs.values()):
             _require_green(run, starting_config(run, settings.config), scope, allow_red=allow_red)
         if not branch.exists and (dirty := repo.uncommitted()):
             report("", "note", f"The run starts from your last commit, without your edits to {_some(dirty)}.")

@@ -29,6 +29,7 @@ class Options:
     allow_red: bool = False
     resume: bool = False  # Lift any emergency.
     waits_for_answers: bool = False  # Stay alive while a job waits for the user.
+    elsewhere: opening.Elsewhere | None = None
 
 
 class Service:
@@ -69,7 +70,15 @@ class Service:
             )
             stack.enter_context(live.serving(live.socket_path(repo, self._name), self._answer))
             equipment = opening.equipped(
-                repo, held, settings, plan, halt.scope, self._report, halt, allow_red=options.allow_red
+                repo,
+                held,
+                settings,
+                plan,
+                halt.scope,
+                self._report,
+                halt,
+                allow_red=options.allow_red,
+                elsewhere=options.elsewhere,
             )
             try:
                 run = stack.enter_context(equipment)

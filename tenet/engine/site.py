@@ -13,6 +13,7 @@ from tenet.agents.scope import Scope
 from tenet.agents.workspace import Workspace
 from tenet.gate.change import Change
 from tenet.records.config import Choice, Config
+from tenet.records.plan import Plan
 from tenet.records.review import Outbox, Ruling
 from tenet.records.scenario import Scenario
 from tenet.records.verdict import Finding, Opinion
@@ -52,7 +53,7 @@ class Station(Protocol):
     @property
     def where(self) -> str: ...
 
-    def reserve(self, scope: Scope) -> Callable[[], object]:
+    def reserve(self, scope: Scope, on_wait: Callable[[], object]) -> Callable[[], object]:
         """Wait for room to write. Returns how to give it back."""
 
     def resume(self, name: str) -> bool:
@@ -89,6 +90,9 @@ class Site(Protocol):
     @property
     def name(self) -> str:
         """Empty for this machine."""
+
+    def require(self, plan: Plan) -> None:
+        """Refuse a plan whose agents, server or browser are missing."""
 
     def follow_slots(self, resize: Callable[[int], object]) -> None:
         """`resize` is told whenever there is room for more or fewer authors."""

@@ -67,7 +67,9 @@ class Slot:
         if not self.held:
             attempts.enter("waiting", "for a free slot")
             attempts.scope.wait(self._slots.request(self))
-        self._release = self._release or attempts.desk.station.reserve(attempts.scope)
+        self._release = self._release or attempts.desk.station.reserve(
+            attempts.scope, lambda: attempts.enter("waiting", "for room on a node")
+        )
         attempts.enter("running")
 
     def give(self) -> None:

@@ -1,28 +1,12 @@
 """Squads in a run: whose each job is, and what its author gets from that."""
 
-from collections.abc import Iterable, Mapping
-
-from tenet.agents.routing import Agents
 from tenet.engine.branch import Update
 from tenet.engine.run import Run
 from tenet.memory.briefs import Brief
 from tenet.memory.state_page import Line
 from tenet.records.job import Job
-from tenet.records.squad import Squad, assigned, require
 
 RECENT_JOBS = 10
-
-
-def require_squads(squads: Mapping[str, Squad], jobs: Iterable[Job], agents: Agents) -> set[str]:
-    """Returns the squads that have work. In a project with none, a job's `squad` is a label for steers."""
-    needed = set()
-    for job in (assigned(squads, job) for job in jobs if squads and job.state == "waiting"):
-        if job.squad:
-            squad = require(squads, job.squad, f"jobs/{job.id}.md")
-            agents.require_authors([staffed := squad.staffed(job)])
-            agents.require_permissions(staffed, squad.permissions, f"{squad.folder}/CLAUDE.md")
-            needed.add(squad.name)
-    return needed
 
 
 def reassign(run: Run) -> Update | None:

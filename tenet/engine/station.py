@@ -51,6 +51,10 @@ class LocalStation:
         return str(self._worktree.path)
 
     @property
+    def name(self) -> str:
+        return marker.name if (marker := self._marker()) else ""
+
+    @property
     def outbox_path(self) -> Path:
         return self._worktree.path / OUTBOX
 
@@ -59,7 +63,7 @@ class LocalStation:
         self._port = self._port or self._held.enter_context(ports.reserve())
         return self._bench.workspace_at(self._worktree, self._port, errand, "setup")
 
-    def reserve(self, scope: Scope) -> Callable[[], object]:
+    def reserve(self, scope: Scope, on_wait: Callable[[], object]) -> Callable[[], object]:
         return lambda: None
 
     def _marker(self, name: str | None = None) -> _Marker | None:

@@ -3,16 +3,20 @@
 from tenet.engine import store
 from tenet.engine.desk import Desk
 from tenet.engine.run import Run
+from tenet.engine.site import Station
+
+
+def give_up(run: Run, job: str, station: Station) -> None:
+    ledger, landed = run.ledgers.get(job), store.read_review(run.repo, run.name, job, run.branch.tip)
+    saved = ledger.code if ledger else landed.rounds[-1].code if landed else None
+    if kept := Desk(station, run.ledgers, job).remove(saved):
+        run.report(job, "note", f"Unmerged files from its worktree are kept in {kept}.")
 
 
 def clear_away(run: Run) -> None:
     for job_id, station in run.site.occupied():
-        job, ledger = run.branch.jobs.get(job_id), run.ledgers.get(job_id)
-        if job is None or job.state != "waiting":
-            landed = store.read_review(run.repo, run.name, job_id, run.branch.tip)
-            saved = ledger.code if ledger else landed.rounds[-1].code if landed else None
-            if kept := Desk(station, run.ledgers, job_id).remove(saved):
-                run.report(job_id, "note", f"Unmerged files from its worktree are kept in {kept}.")
+        if (job := run.branch.jobs.get(job_id)) is None or job.state != "waiting":
+            give_up(run, job_id, station)
     for job_id in set(run.ledgers.reviews()) - set(run.branch.jobs):
         if (ledger := run.ledgers.get(job_id)) and ledger.commit:
             kept = run.ledgers.keep(job_id, ledger.commit)

@@ -73,9 +73,9 @@ class Worker:
                 attempts.scope.check()
                 if attempts.review.stage != "submitted":
                     attempts.offered = None
-                    self._slot.take(attempts)
-                    prepare()
                     try:
+                        self._slot.take(attempts)
+                        prepare()
                         self._write()
                     except Lost as lost:
                         self._move_on(lost)
@@ -105,6 +105,7 @@ class Worker:
         """The author's conversation went with its machine."""
         self.memory = None
         self._slot.give()
+        self.attempts.desk.station.leave(for_good=True)
         if self.attempts.review.stage == "writing":
             self.attempts.ledger.note(lambda review: transitions.noticing(review, _INTERRUPTED))
             self._run.report(self.attempts.id, "note", f"{lost} The job goes on from its checkpoint.")

@@ -17,8 +17,10 @@ from tenet.gate.bench import Bench
 from tenet.gate.checks import Checks
 from tenet.gate.gate import Gate
 from tenet.gate.verdicts import Panel
-from tenet.records.config import Choice, Config
+from tenet.records.config import CRITICS, Choice, Config
+from tenet.records.plan import Plan
 from tenet.records.scenario import Scenario
+from tenet.records.squad import work_of
 from tenet.records.verdict import Finding
 
 T = TypeVar("T")
@@ -32,6 +34,16 @@ class Workshop:
         self.judge, self.rule = gate.judge, gate.rule
         self._stations: dict[str, LocalStation] = {}
         self._hooks: dict[str, Callable[[dict[str, Any]], dict[str, str]]] = {}  # By each author's token.
+
+    def require(self, plan: Plan) -> None:
+        if any(job.state == "waiting" for job in plan.jobs.values()):
+            settings, agents = self._gate.settings, self._panel.agents
+            agents.require(["author", *CRITICS, *settings.critics])
+            agents.require_authors(plan.jobs.values())
+            for job, squad in work_of(settings.squads, plan.jobs.values()):
+                agents.require_authors([staffed := squad.staffed(job)])
+                agents.require_permissions(staffed, squad.permissions, f"{squad.folder}/CLAUDE.md")
+            self._gate.checks.require_means({**settings.scenarios, **plan.scenarios})
 
     def follow_slots(self, resize: Callable[[int], object]) -> None:
         pass

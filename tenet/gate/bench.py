@@ -67,7 +67,7 @@ class Bench:
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         self.excludes = write_excludes(repo, self.folder / "excludes", LITTER)
         # Read once: the user may edit them, or switch branch, while the run goes on.
-        self.copied = _ignored_files(repo, config.copy)
+        self.copied = ignored_files(repo, config.copy, "copy")
         # Apart, so that no worktree that an author has had is ever used to judge.
         self.desks, self._copies = Pool("desk", self.worktree), Pool("copy", self.worktree)
         self._name, self._inputs = name, Inputs(repo.objects, config)
@@ -211,7 +211,7 @@ def is_occupied(worktree: Worktree) -> bool:
     return worktree.exists and (worktree.git_dir / OCCUPANT).exists()
 
 
-def _ignored_files(repo: Repo, patterns: tuple[str, ...]) -> dict[str, tuple[bytes, int]]:
+def ignored_files(repo: Repo, patterns: tuple[str, ...], setting: str) -> dict[str, tuple[bytes, int]]:
     matched = [path for pattern in patterns for path in repo.root.glob(pattern)]
     # A folder named .env is a virtual environment, which breaks when it is moved.
     folders = [path for path in matched if path.is_dir() and not (path / "pyvenv.cfg").exists()]
@@ -220,7 +220,7 @@ def _ignored_files(repo: Repo, patterns: tuple[str, ...]) -> dict[str, tuple[byt
     ]
     if sum(path.stat().st_size for path in files) > 64 << 20:
         raise TenetError(
-            "The files named by `copy` exceed 64 MB.", hint="Make or fetch large ones in `setup`."
+            f"The files named by `{setting}` exceed 64 MB.", hint="Make or fetch large ones in `setup`."
         )
     names = {path.relative_to(repo.root).as_posix(): path for path in files}
     tracked = repo.tracked(patterns) if names else set()

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -91,6 +92,19 @@ class Repo:
         if result.code:
             raise failure(args, result)
         return result.out
+
+    def pipe(self, data: bytes, *args: str) -> bytes:
+        """For a command that reads and prints bytes."""
+        with tempfile.TemporaryFile() as source:
+            source.write(data)
+            source.seek(0)
+            raw = {"stdout_as_string": False, "strip_newline_in_stdout": False}
+            code, out, error = self._execute(
+                args, None, with_extended_output=True, with_exceptions=False, istream=source, **raw
+            )
+        if code:
+            raise failure(args, Result(code, "", error))
+        return bytes(out)
 
     def require_version(self) -> None:
         if (version := git.Git().version_info[:2]) < MINIMUM_VERSION:
@@ -199,13 +213,17 @@ class Repo:
         return result.out
 
 
-def create(folder: Path, message: str) -> None:
-    """Make a folder of files into a repository with one commit."""
+def initialise(folder: Path) -> None:
     _forget_inherited()
     try:
         git.Git(folder).execute(["git", "init", "-q", "-b", "main"])
     except git.GitCommandNotFound:
         raise _NO_GIT from None
+
+
+def create(folder: Path, message: str) -> None:
+    """Make a folder of files into a repository with one commit."""
+    initialise(folder)
     repo = Repo(folder)
     repo.git("config", "commit.gpgsign", "false")
     repo.git("add", "--all", "--force")

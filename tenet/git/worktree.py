@@ -192,9 +192,14 @@ class Worktree:
         remove_folder(self.path)
 
 
-def write_excludes(repo: Repo, path: Path, extra: str) -> Path:
-    """A file for `core.excludesFile` that holds the user's own patterns and then `extra`."""
+def own_excludes(repo: Repo) -> bytes:
+    """The patterns that the user ignores in every repository."""
     default = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore")
     theirs = Path(repo.config.get("core.excludesfile", default)).expanduser()
-    path.write_bytes((theirs.read_bytes() if theirs.is_file() else b"") + b"\n" + extra.encode())
+    return theirs.read_bytes() if theirs.is_file() else b""
+
+
+def write_excludes(repo: Repo, path: Path, extra: str) -> Path:
+    """A file for `core.excludesFile` that holds the user's own patterns and then `extra`."""
+    path.write_bytes(own_excludes(repo) + b"\n" + extra.encode())
     return path

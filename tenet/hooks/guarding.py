@@ -38,6 +38,16 @@ def _attempt(call: "dict[str, Any]", checkout: str, denial: Denial, asker: str, 
     return Authorisations(checkout).attempt(action)
 
 
+def _relayed(call: "dict[str, Any]", denial: Denial) -> "dict[str, object] | None":
+    """On a cluster's node, since the authorisations are with the runner."""
+    from tenet import wire
+    from tenet.guard.authorisations import describe
+
+    action = describe("", call["cwd"], call["tool_name"], call["tool_input"], denial.loss)._asdict()
+    hook = {"verb": "hook", "event": "Denied", "conversation": os.environ["TENET_CONVERSATION"]}
+    return wire.ask(os.environ["TENET_SOCKET"], action | hook)
+
+
 def guard_conversation(call: "dict[str, Any]", checkout: str, made: "Made") -> tuple[bool, Answer]:
     """Whether the call may go ahead, and the answer."""
     denial = _judged(call, checkout, made=made)
@@ -67,12 +77,19 @@ def guard_author(call: "dict[str, Any]") -> Answer:
         return {}
     if not denial.authorisable or denial.rule.startswith(_NEVER_PARKS):
         return _stopped(denial)
-    request = _attempt(call, checkout, denial, f"{env['TENET_RUN']}/{env['TENET_JOB']}", env["TENET_SOCKET"])
-    if request.granted:
+    if "TENET_NODE" in env:
+        if not (answer := _relayed(call, denial)):
+            return _stopped(denial)
+        granted, code = "granted" in answer, answer.get("code")
+    else:
+        asker = f"{env['TENET_RUN']}/{env['TENET_JOB']}"
+        request = _attempt(call, checkout, denial, asker, env["TENET_SOCKET"])
+        granted, code = request.granted, request.code
+    if granted:
         return {}
     return _stopped(
         denial,
-        f"Only the user can allow it, with `tenet authorize {request.code}`. Do what does not depend on it "
+        f"Only the user can allow it, with `tenet authorize {code}`. Do what does not depend on it "
         "and finish: the job is then parked until they answer. If the job turns out not to need it, put "
-        f"`withdraw: {request.code}` in your outbox's frontmatter. Do not get the same result another way.",
+        f"`withdraw: {code}` in your outbox's frontmatter. Do not get the same result another way.",
     )

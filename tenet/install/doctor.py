@@ -39,7 +39,10 @@ class Caution(TenetError):
     """Worth mending, but a run would work."""
 
 
-def diagnose(folder: Path) -> Iterator[Diagnosis]:
+def diagnose(
+    folder: Path, machines: Callable[[Repo, Settings], Iterator[Diagnosis]] | None = None
+) -> Iterator[Diagnosis]:
+    """`machines` checks those that would do the work, if this one would not."""
     yield (git := _try("git", lambda: _git(Repo(folder))))
     if git.level == "error":
         return
@@ -50,6 +53,11 @@ def diagnose(folder: Path) -> Iterator[Diagnosis]:
         return
     settings = read_settings(repo.root)
     yield _try("sync", lambda: _synced(repo.root, settings))
+    yield from (machines or diagnose_machine)(repo, settings)
+    yield _try("workers", lambda: _workers(repo.root))
+
+
+def diagnose_machine(repo: Repo, settings: Settings) -> Iterator[Diagnosis]:
     roles = {
         settings.config.role(r).agent: r for r in (*settings.critics, "final-critic", *CRITICS, "author")
     }
@@ -57,7 +65,6 @@ def diagnose(folder: Path) -> Iterator[Diagnosis]:
         yield _try(f"agent {agent}", partial(_agent, repo, settings, role))
     yield _try("commands", lambda: _commands(settings))
     yield _try("browser", lambda: _browser(settings))
-    yield _try("workers", lambda: _workers(repo.root))
 
 
 def _try(subject: str, check: Callable[[], str]) -> Diagnosis:

@@ -118,6 +118,13 @@ class Knowledge(Value, frozen=True, kw_only=True):
     characters: Annotated[int, Meta(ge=500, le=50_000)] = 4000
 
 
+class Cluster(Value, frozen=True, kw_only=True):
+    cpus: Annotated[float, Meta(ge=0.01)] = 1  # Of a node's, for each author.
+    parallel: Annotated[int, Meta(ge=1, le=256)] = 256
+    send: tuple[str, ...] = ()  # Files that git does not track.
+    env: Names = ()
+
+
 class Config(Record, frozen=True, kw_only=True):
     parallel: Annotated[int, Meta(ge=1, le=256)] = 4
     max_attempts: Annotated[int, Meta(ge=1, le=1000)] = 3
@@ -139,6 +146,7 @@ class Config(Record, frozen=True, kw_only=True):
     budget: Budgets = Budgets()
     knowledge: Knowledge = Knowledge()
     limits: Limits = Limits()
+    cluster: Cluster = Cluster()
 
     def agent(self, name: str) -> Agent:
         return self.agents.get(name) or BUILT_IN_AGENTS[name]
@@ -202,10 +210,11 @@ def parse_config(data: bytes, source: str = CONFIG_PATH) -> Config:
     for name in config.providers.keys() - providers:
         hint = suggest(_PROVIDERS.get(name, name), providers)
         raise TenetError(f"{source}: no agent has the provider `{name}`.", hint=hint)
-    for pattern in config.copy:
+    paths = dict.fromkeys(config.cluster.send, "cluster.send") | dict.fromkeys(config.copy, "copy")
+    for pattern, setting in paths.items():
         if not pattern or pattern.startswith(("/", "~")) or ".." in pattern.split("/"):
             raise TenetError(
-                f"{source}: `copy` names `{pattern}`, which is not inside the project.",
+                f"{source}: `{setting}` names `{pattern}`, which is not inside the project.",
                 hint="Use a path relative to the project's root.",
             )
     return replace(config, roles=roles)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Annotated
 
@@ -129,3 +129,10 @@ def assigned(squads: Mapping[str, Squad], job: Job) -> Job:
         return job
     found = [lookup(squads, job.squad)] if job.squad else owners(squads, job.files or named_paths(job.text))
     return replace(job, squad=found[0].name) if found and found[0] else job
+
+
+def work_of(squads: Mapping[str, Squad], jobs: Iterable[Job]) -> Iterator[tuple[Job, Squad]]:
+    """The waiting jobs that have a squad. In a project with none, a job's `squad` is a label for steers."""
+    for job in (assigned(squads, job) for job in jobs if squads and job.state == "waiting"):
+        if job.squad:
+            yield job, require(squads, job.squad, f"jobs/{job.id}.md")

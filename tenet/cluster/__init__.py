@@ -1,0 +1,1 @@
+"""Doing a run's work on the nodes of a Ray cluster. Nothing else imports Ray."""
