@@ -25,6 +25,7 @@ from tenet.errors import RunStopped, TenetError
 from tenet.records.config import CONFIG_PATH, Choice, Config, Server
 from tenet.records.job import Job
 from tenet.records.permissions import Permissions
+from tenet.records.squad import Squad, work_of
 from tenet.text import duration, one_line
 
 ASKS = 3  # How often an agent is asked before it counts as broken.
@@ -78,9 +79,11 @@ class Agents:
                 self._require(f"The author of {job.id}", agent, job.mcp, source)
                 self._require_sandbox(agent)
 
-    def require_permissions(self, job: Job, permissions: Permissions, source: str) -> None:
-        for choice in self._choices("author", job=job):
-            self._require_rules(choice.agent, permissions, source)
+    def require_squads(self, squads: Mapping[str, Squad], jobs: Iterable[Job]) -> None:
+        for job, squad in work_of(squads, jobs):
+            self.require_authors([staffed := squad.staffed(job)])
+            for choice in self._choices("author", job=staffed):
+                self._require_rules(choice.agent, squad.permissions, f"{squad.folder}/CLAUDE.md")
 
     def _require_rules(self, agent: str, permissions: Permissions, source: str) -> None:
         if (rules := permissions.for_claude_alone) and self._config.agent(agent).kind != "claude":

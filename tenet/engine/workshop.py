@@ -20,7 +20,6 @@ from tenet.gate.verdicts import Panel
 from tenet.records.config import CRITICS, Choice, Config
 from tenet.records.plan import Plan
 from tenet.records.scenario import Scenario
-from tenet.records.squad import work_of
 from tenet.records.verdict import Finding
 
 T = TypeVar("T")
@@ -40,9 +39,7 @@ class Workshop:
             settings, agents = self._gate.settings, self._panel.agents
             agents.require(["author", *CRITICS, *settings.critics])
             agents.require_authors(plan.jobs.values())
-            for job, squad in work_of(settings.squads, plan.jobs.values()):
-                agents.require_authors([staffed := squad.staffed(job)])
-                agents.require_permissions(staffed, squad.permissions, f"{squad.folder}/CLAUDE.md")
+            agents.require_squads(settings.squads, plan.jobs.values())
             self._gate.checks.require_means({**settings.scenarios, **plan.scenarios})
 
     def follow_slots(self, resize: Callable[[int], object]) -> None:

@@ -3,7 +3,6 @@
 import pytest
 
 from tenet.agents.routing import Agents
-from tenet.engine.staffing import require_squads
 from tenet.errors import TenetError
 from tenet.install import portrait
 from tenet.records.config import Config
@@ -46,7 +45,7 @@ def test_a_job_goes_to_the_squad_that_it_names_or_to_the_closest_owner_of_most_o
 )
 def test_a_squad_that_would_not_work_as_written_is_refused(tmp_path, charter, job, words):
     with pytest.raises(TenetError, match=words):
-        require_squads(parsed(billing=charter), [job], Agents(Config(), tmp_path))
+        Agents(Config(), tmp_path).require_squads(parsed(billing=charter), [job])
 
 
 def test_the_gate_holds_any_agent_to_a_squads_closed_paths_and_judges_by_the_owners_rules(project):
