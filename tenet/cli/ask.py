@@ -40,7 +40,7 @@ def ask(
         )
     settings = read_settings(repo.root)
     request = make_redactor(repo, settings.config.copy).instructions.text(request)
-    orchestrator = Orchestrator(repo, settings, request)
+    orchestrator = Orchestrator(repo, settings, request, lambda said: click.echo(plain(said), err=True))
     name, begun = orchestrator.run_name()
     if begun and not (dry_run or as_json):
         click.echo(f"This was asked before, so the run {name} goes on.\n")

@@ -1,12 +1,12 @@
 """Routing a request that is clear enough to need no model. Any doubt is left to the router."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from tenet.globs import named_paths
+from tenet.memory.words import split, stem
 from tenet.planning.studio import Answer
 from tenet.records.squad import Squad, lookup, owners
 from tenet.records.worker import Worker
@@ -47,14 +47,12 @@ class Route(Answer, frozen=True):
 
 
 def _words(text: str) -> list[str]:
-    bare = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
-    return re.findall(r"[^\W_]+", bare)
+    return split(text, humps=False)
 
 
 def _stems(text: str) -> str:
     """Between spaces, so that `in` finds whole words and phrases."""
-    stems = (re.sub(r"(?<=\w{3})(ies|es|s|ed|ing|e|y)$", "", word) for word in _words(text))
-    return f" {' '.join(stems)} "
+    return f" {' '.join(stem(word, 'english') for word in _words(text))} "
 
 
 def to_squad(squad: Squad, request: str, why: str) -> Route:
@@ -115,13 +113,13 @@ def _signs(text: str, squads: Mapping[str, Squad]) -> dict[str, list[str]]:
         }
         for name, squad in squads.items()
     }
-    shared = Counter(stem for scope in scopes.values() for stem in scope)
+    shared = Counter(root for scope in scopes.values() for root in scope)
     paths = {path: owners(squads, [path]) for path in named_paths(text)}
     for name, squad in squads.items():
         names = [name] * (name not in _COMMON.split())
         found = [word for word in (*names, *squad.keywords) if _words(word) and _stems(word) in stems]
         found += [path for path, owner in paths.items() if owner == [squad]]
-        hints = [word for stem, word in scopes[name].items() if shared[stem] == 1 and stem in stems]
+        hints = [word for root, word in scopes[name].items() if shared[root] == 1 and root in stems]
         if found or len(hints) > 1:
             signs[name] = found or hints
     return signs

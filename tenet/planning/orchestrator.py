@@ -49,7 +49,8 @@ class Reply(Answer, frozen=True):
 
 
 class Orchestrator:
-    def __init__(self, repo: Repo, settings: Settings, request: str) -> None:
+    def __init__(self, repo: Repo, settings: Settings, request: str, say: Callable[[str], object]) -> None:
+        self._say = say
         self._repo, self._settings, self._request = repo, settings, request
         self._squads, self._prompts = settings.squads, Prompts(settings.templates)
         self._workers = workers.listed(repo.root)
@@ -142,7 +143,7 @@ class Orchestrator:
         repo, config, logs = self._repo, self._settings.config, Logs(self._repo.root, "ask")
         if squad:
             config = replace(config, roles={"router": self._role(squad)})
-        (agents := Agents(config, repo.root)).require(["router"])
+        (agents := Agents(config, repo.root, self._say)).require(["router"])
         env = {"TENET_RUN": "", "TENET_JOB": "", "TENET_ATTEMPT": "1", "TENET_PHASE": phase}
         meter = Account(Purse(config, Spend(), lambda _: None), self._charge, lambda: self.spend)
         system = self._prompts.render("prompts/ask/system.md")
