@@ -50,9 +50,7 @@ def ask(
         click.echo(msgspec.json.encode({**msgspec.structs.asdict(route), "model": not clear}))
         return
     click.echo(f"{click.style('Route:', bold=True)} {_destination(route)}")
-    how = (
-        "No model was asked." if clear else f"The router chose this, at a cost of {orchestrator.spend.cost}."
-    )
+    how = "No model was asked." if clear else f"The router chose this. Cost: {orchestrator.spend.cost}."
     click.echo(f"{click.style('Why:', bold=True)} {one_line(route.why, 400)} {how}")
     for share in route.jobs if route.jobs[1:] else ():
         after = f" (after {', '.join(share.needs)})" * bool(share.needs)

@@ -1,5 +1,6 @@
 """What an author is told."""
 
+import dataclasses
 from collections.abc import Sequence
 
 from tenet.engine import notes, staffing, store, transitions
@@ -40,6 +41,15 @@ def next_prompt(attempts: Attempts, steers: Sequence[Steer]) -> str:
 
 def steer_prompt(attempts: Attempts, steers: Sequence[Steer]) -> str:
     return attempts.run.panel.prompts.render("prompts/author-steer.md", steers=steers)
+
+
+def reminder(attempts: Attempts, room: int) -> str:
+    """Its squad's rules and the state, which compaction may have summarised away."""
+    brief = dataclasses.replace(staffing.brief(attempts.run, attempts.job), skills=())
+    rules = len(brief.squad.body) if brief.squad else 0
+    brief = dataclasses.replace(brief, state=shorten(brief.state, max(room - rules - 600, 400)))
+    text = attempts.run.panel.prompts.render("prompts/parts/squad.md", context=brief).strip()
+    return f"{shorten(text, room)}\n\n" if text and room > 400 else ""
 
 
 def _news(attempts: Attempts, steers: Sequence[Steer]) -> dict[str, object]:

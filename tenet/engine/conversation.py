@@ -138,8 +138,10 @@ class Conversation:
             self._memory.seen.clear()
         elif request.get("event") != "SessionStart":
             self._stirred()
-        steers = self._news()
-        return {"context": briefing.steer_prompt(self._attempts, steers)} if steers else {}
+        told = briefing.steer_prompt(self._attempts, steers) if (steers := self._news()) else ""
+        if request.get("source") == "compact":
+            told = briefing.reminder(self._attempts, HOOK_CHARACTERS - len(told)) + told
+        return {"context": told} if told else {}
 
     def _on_stop(self) -> dict[str, str]:
         attempts = self._attempts

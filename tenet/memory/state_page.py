@@ -50,12 +50,12 @@ def _written(line: Line) -> str:
 class Page:
     def __init__(self, text: str) -> None:
         self._bom = "\ufeff" * text.startswith("\ufeff")
-        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self._newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
         self._rows: list[tuple[int, str]] = []  # People's, each with its level. 0 is outside any.
         self._edited: dict[str, str] = {}  # By key: the time of a line that a person has made their own.
         self.lines: dict[str, Line] = {}
         level = depth = 0
-        rows = text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n").split("\n")
+        rows = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).removesuffix("\n").split("\n")
         for row, fenced in zip(rows, _fenced(rows), strict=True):
             if not fenced and (heading := _HEADING.match(row)) and (heading[2] or len(heading[1]) <= depth):
                 level, depth = int(heading[2] or 0), len(heading[1])

@@ -6,9 +6,16 @@ from pathlib import Path
 
 from tests.adapters.conftest import echo_server
 from tests.squads.support import all_of, fill, install, marks
-from tests.support.model import DONE, bash, steps, tool
+from tests.support.model import DONE, bash, tool
 
 SETTINGS = 'model: squad-model\nmcp: [mine]\npermissions: {deny: ["Bash(touch *)", "Edit(/locked/**)"]}'
+FULL, SUMMARY = {"usage": {"input_tokens": 95_000}}, {"text": "<summary>SUMMARY</summary>"}
+
+
+def in_order(*script):
+    """Compaction starts the turns again, so these are counted by request."""
+    left = iter(script)
+    return lambda _: next(left, DONE)
 
 
 def prepare(project):
@@ -39,17 +46,14 @@ def test_a_conversation_gets_its_own_squad_alone_and_its_state_again_after_compa
     (Path.home() / ".claude/more.md").write_text("USER-IMPORT")
     project.write({".tenet/squads/sales/notes.txt": "Beside another squad's rules."})
     shown = json.loads(project.tenet("context", "marketing", "--json", "--text"))
-    script = iter(
-        [
-            tool("Read", file_path=str(project.root / ".tenet/squads/sales/notes.txt")),
-            tool("Read", file_path=str(project.root / ".tenet/squads/marketing/CLAUDE.md")),
-            tool("Write", file_path=str(project.root / "locked/a.txt"), content="x"),
-            tool("Write", file_path=str(project.root / ".tenet/squads/marketing/CLAUDE.md"), content="x"),
-            bash("touch b.txt") | {"usage": {"input_tokens": 95_000}},
-            {"text": "<summary>SUMMARY</summary>"},
-        ]
+    model.author = in_order(
+        tool("Read", file_path=str(project.root / ".tenet/squads/sales/notes.txt")),
+        tool("Read", file_path=str(project.root / ".tenet/squads/marketing/CLAUDE.md")),
+        tool("Write", file_path=str(project.root / "locked/a.txt"), content="x"),
+        tool("Write", file_path=str(project.root / ".tenet/squads/marketing/CLAUDE.md"), content="x"),
+        bash("touch b.txt") | FULL,
+        SUMMARY,
     )
-    model.author = lambda _: next(script, DONE)
 
     options = ("--permission-mode", "acceptEdits", "--autocompact", "100000")
     project.tenet("squad", "open", "Marketing", "-p", "/weekly NEWS", *options)
@@ -70,22 +74,26 @@ def test_a_conversation_gets_its_own_squad_alone_and_its_state_again_after_compa
 
 def test_a_job_gets_its_squad_by_its_paths_from_the_checkout_and_the_critics_get_the_rules(project, model):
     prepare(project)
+    claude = {"kind": "claude", "command": ["claude", "--autocompact", "100000"]}
+    project.configure(agents=project.settings["agents"] | {"claude": claude})
     charter = project.root / ".tenet/squads/marketing/CLAUDE.md"
     charter.write_text(charter.read_text() + "- UNCOMMITTED-RULE\n")
     project.plan(post={"kind": "chore", "body": "Write marketing/post.md."})
     project.write({".tenet/steer/tone.md": "---\nsquad: marketing\nkind: context\n---\nSTEER-TEXT\n"})
-    model.author = steps(
+    model.author = in_order(
         bash("echo FORGED > .tenet/squads/marketing/CLAUDE.md; echo x > .tenet/squads/sales/notes.txt"),
         tool("Read", file_path=".tenet/squads/sales/notes.txt"),
         bash("touch touched.txt"),
         tool("Write", file_path="locked/a.txt", content="x"),
-        bash("mkdir marketing; echo x > marketing/post.md"),
+        bash("mkdir marketing; echo x > marketing/post.md") | FULL,
+        SUMMARY,
     )
 
     project.run()
 
     authors = model.seen("author")
-    assert all(marks(request.text) == all_of("marketing") for request in authors)
+    assert all(marks(request.text) == all_of("marketing") for request in authors[:-1])
+    assert "SUMMARY" in authors[-1].text and marks(authors[-1].text) == {"RULE-marketing", "STATE-marketing"}
     assert all(w in authors[0].text for w in ("UNCOMMITTED-RULE", "STEPS-marketing-draft", "STEER-TEXT"))
     assert authors[0].body["model"] == "squad-model" and "PROJECT-STATE" in authors[0].text
     assert servers_in(authors[0]) == {"mine"}
