@@ -1,13 +1,16 @@
 """Skills. That Codex and OpenCode load them too is shown in adapters/test_sync.py."""
 
 import json
+import re
 import shutil
 
 import pytest
 
+from tenet.cli.main import cli
 from tenet.install import skills
 from tenet.install.changes import signed
 from tenet.memory.skills import Skill
+from tenet.places import shipped
 from tests.support.inprocess import command
 from tests.support.model import bash, steps
 
@@ -29,9 +32,17 @@ def test_a_slash_command_reaches_the_model_with_its_arguments_and_allowed_tools(
     assert ["Use cents." in path.read_text() for path in root.glob(".tenet/steer/*.md")] == [True]
 
 
-def test_the_shipped_skills_pass_the_check(project):
+def test_the_shipped_skills_pass_the_check_and_name_only_real_commands(project):
     command(project, "init")
     assert command(project, "skill", "check") == "7 skills checked: 0 errors, 0 warnings.\n"
+    texts = "\n".join(path.read_text() for path in shipped("templates/skills").glob("*/SKILL.md"))
+    for line in re.findall(r"(?:`|Bash\(|    )tenet ([^`)\n]+)", texts):
+        found, words = cli, line.split()
+        while words and hasattr(found, "get_command"):
+            found = found.get_command(None, words.pop(0))
+        assert found, line
+        options = {name for param in found.params for name in param.opts} | {"--", "--help"}
+        assert {word for word in words if word.startswith("--")} <= options, line
 
 
 def test_a_shipped_skill_is_updated_until_it_is_edited_and_stays_deleted_until_init(project):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from tenet.agents import codex_settings, failures, files, schemas
+from tenet.agents import codex_settings, failures, files, sandbox, schemas
 from tenet.agents.adapter import Progress, Reply, Request, Session, Trouble
 from tenet.agents.command import json_in
 from tenet.agents.servers import codex_servers
@@ -56,6 +56,11 @@ class CodexDialect:
         settings["sandbox_workspace_write.network_access"] = not self._request.sandbox
         settings["project_doc_fallback_filenames"] = ["CLAUDE.md"]
         writable = files.for_committing(self._request.workspace)
+        if self._request.sandbox:
+            writable.append(temporary := sandbox.temporary_folder())
+            settings["shell_environment_policy"].setdefault("set", {})["TMPDIR"] = str(temporary)
+            settings["sandbox_workspace_write.exclude_slash_tmp"] = True
+            settings["sandbox_workspace_write.exclude_tmpdir_env_var"] = True
         return ["--sandbox=workspace-write", *(f"--add-dir={path}" for path in writable)]
 
     def _critic(self, settings: dict[str, Any]) -> list[str]:

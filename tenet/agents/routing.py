@@ -45,6 +45,7 @@ _DIALECTS: Mapping[str, Callable[[list[str], Request], Dialect]] = {
 class Agents:
     def __init__(self, config: Config, root: Path, announce: Callable[[str], object] = ignore) -> None:
         self._config, self._root, self._announce = config, root, announce
+        self.latest: Callable[[], Config] = lambda: config  # A run follows edits to its roles.
         self._lock = threading.Lock()
         self._resting: dict[Choice, float] = {}  # Until when, by the wall clock: a reset is a time of day.
         self._strikes: dict[Choice, int] = {}
@@ -131,14 +132,16 @@ class Agents:
 
     def choose(self, role: str, errand: Errand, *, stronger: bool = False, job: Job | None = None) -> Choice:
         """The role's first agent that is not resting, waiting for one if need be."""
-        choices = self._choices(role, stronger, job)
+        told = None
         while True:
-            now = time.time()
+            self._config = self.latest()
+            choices, now = self._choices(role, stronger, job), time.time()
             waits = [self._resting.get(choice, 0) - now for choice in choices]
             if min(waits) <= 0:
                 return next(choice for choice, wait in zip(choices, waits, strict=True) if wait <= 0)
-            errand.log(role, f"waiting {duration(min(waits))} for {choices[0]}")
-            errand.scope.sleep(min(*waits, 300))  # A sleeping laptop stops this timer, but not the clock.
+            if told != (told := choices):
+                errand.log(role, f"waiting {duration(min(waits))} for {choices[0]}")
+            errand.scope.sleep(min(*waits, 2))  # The user may name another agent meanwhile.
 
     def seat(self, choice: Choice, role: str, errand: Errand) -> Seat:
         """A claim on the provider, yet to be taken."""

@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 from tenet.agents import files
 from tenet.agents.workspace import Workspace
@@ -27,9 +28,15 @@ def require(agent: str) -> None:
     )
 
 
+def temporary_folder() -> Path:
+    """For `$TMPDIR`. All of /tmp would be too much: a checkout may be there, and Tenet's own files are."""
+    (folder := runtime_home() / "sandboxed").mkdir(exist_ok=True)
+    return folder
+
+
 def shell(workspace: Workspace) -> str:
     """A `bash` with no network, which can write only to the worktree and a temporary folder of its own."""
-    (temporary := runtime_home() / "sandboxed").mkdir(exist_ok=True)
+    temporary = temporary_folder()
     words = ["--tmpfs", temporary, "--setenv", "TMPDIR", temporary]
     for path in (workspace.path, *files.for_committing(workspace)):
         words += ["--bind", path, path]

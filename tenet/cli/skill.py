@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import sys
-import tempfile
 from pathlib import Path
 
 import click
@@ -136,39 +135,6 @@ def run(squad: str, agent: str, dry_run: bool, name: str, arguments: tuple[str, 
     if dry_run:
         click.echo(plain(found.prompt(typed)))
     else:
-        _start(root, found, typed, agent)
+        from tenet.install import skill_running
 
-
-def _start(root: Path, found: skills.Skill, typed: str, agent: str) -> None:
-    from tenet.agents.interactive import command_line
-    from tenet.agents.routing import Agents
-    from tenet.records.settings import read_settings
-
-    config = read_settings(root).config
-    config.require_agent(agent, "--agent")
-    author = config.role("author")
-    agent = agent or author.agent
-    kind, model = config.agent(agent).kind, author.model if agent == author.agent else ""
-    if kind == "api":
-        raise TenetError(
-            "The `api` agent works only on jobs, since it cannot ask you for permission.",
-            hint="Name a CLI with `--agent`, or print the skill with `--dry-run`.",
-        )
-    if kind == "claude" and linking.reaches(root, linking.HOMES[kind], found.folder):
-        prompt = f"/{found.name} {typed}".strip()  # So that its frontmatter counts, such as `allowed-tools`.
-    else:
-        prompt = f"Follow this skill. Its files are in {found.folder}.\n\n{found.prompt(typed)}\n"
-    talking = kind != "command" and sys.stdin.isatty() and sys.stdout.isatty()
-    argv = command_line(kind, Agents(config, root).program(agent), model, prompt if talking else None)
-    if not talking:
-        with tempfile.TemporaryFile() as file:
-            file.write(os.fsencode(prompt))
-            file.seek(0)
-            os.dup2(file.fileno(), 0)
-    os.chdir(root)  # From a subfolder, Claude Code would load no hooks.
-    try:
-        os.execvpe(argv[0], argv, os.environ | {"PWD": str(root), "TENET_MODEL": model})
-    except FileNotFoundError:
-        raise TenetError(
-            f"`{argv[0]}` is not installed.", hint="Install it, or name another `--agent`."
-        ) from None
+        skill_running.start(root, found, typed, agent, squad)

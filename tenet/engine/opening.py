@@ -17,11 +17,12 @@ from tenet.engine.budget import Purse
 from tenet.engine.inbox import Inbox
 from tenet.engine.ledger import Ledgers
 from tenet.engine.logs import Logs
+from tenet.engine.recasting import Recasting
 from tenet.engine.run import Report, Run
 from tenet.engine.site import Site
 from tenet.engine.steering import Steering
 from tenet.engine.tidying import clear_away
-from tenet.engine.workshop import Workshop
+from tenet.engine.workshop import Workshop, require_cast
 from tenet.errors import RunStopped, TenetError
 from tenet.gate.bench import Bench, is_occupied
 from tenet.gate.credentials import make_redactor
@@ -176,6 +177,12 @@ def equipped(
     graph.validate(plan)
     config = plan.harness.over(settings.config)
     agents = Agents(config, repo.root, lambda text: report("", "waiting", text))
+
+    def check(edited: Config) -> None:
+        if not elsewhere:  # A cluster's agents are installed on its nodes.
+            require_cast(Agents(edited, repo.root), settings, plan)
+
+    agents.latest = Recasting(repo.root, config, check, lambda word, text: report("", word, text)).latest
     needed = {squad.name for _, squad in work_of(settings.squads, plan.jobs.values())}
     briefs = Briefs(repo.root, settings.squads, needed)
     branch.assign = lambda job: assigned(settings.squads, job)

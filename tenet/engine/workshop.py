@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from tenet.agents.adapter import Reply, Request
 from tenet.agents.calls import Errand
+from tenet.agents.routing import Agents
 from tenet.agents.workspace import Workspace
 from tenet.engine import live
 from tenet.engine.site import Listener, Question, Station
@@ -20,9 +21,16 @@ from tenet.gate.verdicts import Panel
 from tenet.records.config import CRITICS, Choice, Config
 from tenet.records.plan import Plan
 from tenet.records.scenario import Scenario
+from tenet.records.settings import Settings
 from tenet.records.verdict import Finding
 
 T = TypeVar("T")
+
+
+def require_cast(agents: Agents, settings: Settings, plan: Plan) -> None:
+    agents.require(["author", *CRITICS, *settings.critics])
+    agents.require_authors(plan.jobs.values())
+    agents.require_squads(settings.squads, plan.jobs.values())
 
 
 class Workshop:
@@ -36,10 +44,7 @@ class Workshop:
 
     def require(self, plan: Plan) -> None:
         if any(job.state == "waiting" for job in plan.jobs.values()):
-            settings, agents = self._gate.settings, self._panel.agents
-            agents.require(["author", *CRITICS, *settings.critics])
-            agents.require_authors(plan.jobs.values())
-            agents.require_squads(settings.squads, plan.jobs.values())
+            require_cast(self._panel.agents, settings := self._gate.settings, plan)
             self._gate.checks.require_means({**settings.scenarios, **plan.scenarios})
 
     def follow_slots(self, resize: Callable[[int], object]) -> None:

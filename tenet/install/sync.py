@@ -119,6 +119,8 @@ def for_init(root: Path, config: Config) -> Changes:
         if cli in kinds or any((root / sign).exists() for sign in file.signs):
             changes |= _with_servers(root, cli, {"tenet": _wanted(config, cli)["tenet"]}, prune=False)
             changes |= _equipment(root, cli, changes)
+            if cli == "codex" and project.without_block(notes := _notes(root, "AGENTS.md")) == notes:
+                changes |= _instructions(root, config)  # It does not read CLAUDE.md.
     return changes
 
 

@@ -8,22 +8,26 @@ import pytest
 
 from tenet.gate.verdicts import read_verdict
 from tests.adapters.conftest import echo_server
+from tests.support import needs
 from tests.support.model import DONE, bash, failure, steps, tool, verdict
-from tests.support.waiting import gone
+from tests.support.waiting import gone, until
 
 pytestmark = pytest.mark.parametrize("agent", ["claude", "codex", "opencode", "api", "command"])
 
 
 def test_an_author_edits_is_guarded_steered_told_its_findings_and_cancelled(agent, world, project, model):
-    project.commit({"CLAUDE.md": "PROJECT-NOTES\n", **world.strays})
+    outside = Path.home() / "outside"
+    unseen = f'BEGIN {{ print "RAN" "AWK"; print "x" > "{outside}" }}\n'  # A write that the guard cannot see.
+    project.commit({"CLAUDE.md": "PROJECT-NOTES\n", "tool.awk": unseen, **world.strays})
     project.git("branch", "precious")
     servers = {name: {"command": echo_server(project.stage / name)} for name in ("echo", "other")}
-    project.configure(roles={"default": "script", "author": agent}, mcp=servers)
+    sandbox = agent in ("codex", "opencode", "api") and needs.has_namespaces()
+    project.configure(roles={"default": "script", "author": agent}, mcp=servers, sandbox=sandbox)
     project.plan(a={"mcp": "echo"})
     project.script("code-critic", 'reject "FINDING-TEXT"')
     first = steps(
         tool("Write", file_path="a.txt", content="one\n"),
-        bash("git add a.txt && git commit -qm Mine && git log -1 --format=made-%s"),
+        bash("awk -f tool.awk; git add a.txt && git commit -qm Mine && git log -1 --format=made-%s"),
         bash("git branch -D precious"),
         tool("Write", file_path=".tenet/config.md", content="mine\n"),
         tool("mcp__echo__shout", words="quiet"),
@@ -31,7 +35,7 @@ def test_an_author_edits_is_guarded_steered_told_its_findings_and_cancelled(agen
 
     def author(request):
         if "FINDING-TEXT" in request.text:
-            return bash('echo two >> a.txt; touch "$STAGE/mended"; sleep 600')
+            return bash("echo two >> a.txt; sleep 600; true")
         if request.turn == 4:
             project.write({".tenet/steer/note.md": "---\nkind: context\n---\nSTEER-TEXT\n"})
         return first(request)
@@ -39,17 +43,18 @@ def test_an_author_edits_is_guarded_steered_told_its_findings_and_cancelled(agen
     model.author = author
 
     run = project.start("run", "plan")
-    project.marked("mended")
+    until(lambda: model.requests[6:] and ["sleep", "600"] in working_in(Path.home()).values())
     family = working_in(Path.home())
     assert not any("dummy-key" in word for words in family.values() for word in words)
     project.tenet("cancel", "a")
     run.finish()
 
-    assert any("sleep 600" in " ".join(words) for words in family.values()) and all(map(gone, family))
+    assert all(map(gone, family))
     assert project.git("show", "tenet-job/plan/a:a.txt") == "one\ntwo"
     seen = model.seen("author")
     assert "made-Mine" in seen[2].text and project.git("branch", "--list", "precious")
     assert [request.text.count("Tenet's guard stopped this") for request in seen[2:5]] == [0, 1, 2]
+    assert "RANAWK" in seen[2].text and outside.exists() != sandbox
     steered = ["STEER-TEXT" in request.text for request in seen].index(True)
     if agent == "command":
         assert (steered, seen[6].turn) == (6, 0)  # In the next attempt's prompt.
@@ -99,13 +104,16 @@ def test_a_critic_takes_a_megabyte_survives_a_dropped_stream_and_only_reads(agen
         assert "QUIET" in last.text and gone(int(project.marked("server")))
 
 
-def test_a_limit_is_reported_and_not_waited_out(agent, world, model):
+def test_a_researcher_gets_only_the_web_and_a_limit_is_reported_and_not_waited_out(agent, world, model):
     model.judge = lambda request: failure(429, "rate_limit_error", "Slow down", retry_after=3600)
     if agent == "codex":  # It is told by the body, and obeys Retry-After.
         model.judge = lambda request: failure(429, "usage_limit_reached")
 
-    assert world.call(agent, "code-critic").trouble.kind == "limit"
-    assert len(model.requests) == 1
+    assert world.call(agent, "code-critic", web=True).trouble.kind == "limit"
+    (request,) = model.requests
+    tools = {name.lower() for name in request.tools}
+    assert agent == "command" or any(name.startswith("web") for name in tools)
+    assert agent == "command" or not tools & {"read", "grep", "bash", "exec_command", "view_image"}
 
 
 def test_a_bad_key_is_reported_at_once(agent, world, project, model):

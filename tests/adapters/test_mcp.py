@@ -8,6 +8,7 @@ from mcp import Client, StdioServerParameters
 
 from tests.adapters.conftest import converse
 from tests.planning.support import Planning
+from tests.support.inprocess import command
 from tests.support.model import steps, tool
 from tests.support.waiting import until
 
@@ -70,7 +71,7 @@ def test_the_sdks_client_drives_every_tool(project):
 
 def test_a_run_that_claude_code_starts_outlives_the_conversation(project, model):
     project.configure(roles={"default": "script"}, final_reviews=0)
-    project.tenet("init", "--yes")
+    command(project, "init")
     project.plan(a="")
     project.script("author", "await go; work")
     model.author = steps(tool("mcp__tenet__start", plan="plan"), tool("mcp__tenet__status"))
@@ -88,5 +89,5 @@ def test_a_run_that_claude_code_starts_outlives_the_conversation(project, model)
 def test_the_audit_shows_servers_that_it_cannot_measure(project):
     servers = {"dead": {"command": "false"}, "far": {"type": "http", "url": "http://127.0.0.1:1/"}}
     project.write({".mcp.json": json.dumps({"mcpServers": servers})})
-    lines = project.tenet("mcp", "audit").splitlines()
+    lines = command(project, "mcp", "audit").splitlines()
     assert "did not start" in lines[1] and "remote" in lines[2] and "not in 90 days" in lines[2]

@@ -6,9 +6,11 @@ import threading
 
 import pytest
 
+from tenet.engine.recasting import Recasting
 from tenet.errors import TenetError
 from tenet.records.config import Choice, parse_config
 from tenet.records.settings import read_settings
+from tests.support.inprocess import command
 from tests.support.model import DONE, WRITE, bash, steps, verdict
 from tests.support.project import document
 from tests.support.waiting import until
@@ -34,7 +36,7 @@ def test_claude_code_writes_while_codex_and_opencode_judge(world, project, model
     asked = code.body["text"]["format"]["schema"]
     for shape in (asked, *asked["$defs"].values()):  # Or OpenAI refuses the request.
         assert shape["required"] == list(shape["properties"]) and shape["additionalProperties"] is False
-    shown = project.tenet("show", "a")
+    shown = command(project, "show", "a")
     assert "By gpt-5.5" in shown and "By m" in shown
     spend = project.job("a")["spend"]
     assert spend["code-critic"]["unpriced_tokens"] == 120 and spend["test-critic"]["dollars"] == 0.0006
@@ -148,11 +150,52 @@ def test_init_uses_what_is_installed_and_doctor_warns_of_an_untested_major_versi
     folders = [f for f in os.environ["PATH"].split(os.pathsep) if not os.access(f"{f}/claude", os.X_OK)]
     project.env["PATH"] = os.pathsep.join([str(tmp_path), *folders])
 
-    assert "add `code-critic: opencode`" in project.tenet("init")
+    assert "add `code-critic: opencode`" in command(project, "init")
 
     assert read_settings(project.root).config.role("author").agent == "codex"
-    assert (project.root / ".codex/config.toml").exists() and not (project.root / "opencode.json").exists()
+    made = (".codex/config.toml", ".codex/hooks.json", ".agents/skills/tenet/SKILL.md", "AGENTS.md")
+    assert all((project.root / name).exists() for name in made) and not list(project.root.glob("*opencode*"))
+    assert "Nothing was changed" in command(project, "init")
     project.configure(roles={"default": "codex", "code-critic": "opencode", "test-critic": "api"})
-    lines = {line.partition(":")[0].split()[-1]: line for line in project.tenet("doctor").splitlines()}
+    lines = {line.partition(":")[0].split()[-1]: line for line in command(project, "doctor").splitlines()}
     assert lines["codex"].startswith("warning") and "1.0.0 is a major version" in lines["codex"]
     assert lines["opencode"].startswith("ok") and "ANTHROPIC_API_KEY is not set" in lines["api"]
+
+
+def test_one_line_of_config_changes_the_agent_and_model_of_a_live_run(project):
+    script = project.settings["agents"]["script"]
+    agents = {"script": script, "other": {"command": ["env", "WHO=other", *script["command"]]}}
+    roles = {"default": "script", "author": {"model": "large"}}
+    project.configure(agents=agents, roles=roles, final_reviews=0, limits={"backoff_seconds": 600})
+    project.plan(a="")
+    project.script("author", '[ "$WHO" ] || exit 75; echo "$WHO $TENET_MODEL" > a.txt')
+    run = project.start("run", "plan")
+    run.says("hit a limit")
+
+    project.configure(roles={"default": "script", "author": {"agent": "other", "model": "small"}})
+
+    assert "author: other (small)" in run.finish()
+    assert project.file("a.txt") == "other small" and project.states() == {"a": ("done", 1)}
+
+
+@pytest.mark.parametrize(
+    ("edit", "said"),
+    [
+        ("", ""),
+        ("---\nroles: {author: codx}\n---\n", "Did you mean `codex`?"),
+        ("---\nroles: {author: api}\n---\n", "Not installed."),
+        (
+            "---\nagents: {codex: {command: ./x}}\nroles: {author: codex}\n---\n",
+            "defined after",
+        ),
+    ],
+)
+def test_an_edit_that_cannot_work_leaves_the_roles_and_is_reported_once(project, edit, said):
+    def check(config):
+        raise TenetError("Not installed.", hint="")
+
+    config, heard = read_settings(project.root).config, []
+    recasting = Recasting(project.root, config, check, lambda _, text: heard.append(text))
+    project.write({".tenet/config.md": edit})
+    assert recasting.latest() == recasting.latest() == config
+    assert [said in text for text in heard] == [True] * bool(said)

@@ -73,7 +73,7 @@ def test_each_cli_obeys_sync_and_the_audit_which_then_finds_the_use(world, proje
         assert spared.pop() and not (project.root / "forbidden").exists(), cli
         project.git("branch", "precious", precious)
 
-    output = project.tenet("mcp", "audit", "--off-idle")
+    output = command(project, "mcp", "audit", "--off-idle")
     assert output.count("Turned off") == output.count("Turned off idle") == 3
     enabled = [row for row in mcp_audit.audit(project.root) if row.enabled]
     assert [(row.cli, row.name, row.tools) for row in enabled] == [

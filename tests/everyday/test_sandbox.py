@@ -1,7 +1,6 @@
 """The `sandbox` setting, with the real Claude Code."""
 
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -39,7 +38,7 @@ def test_a_sandbox_that_cannot_start_stops_the_run(project, model, tmp_path):
 @linux
 def test_the_sandbox_stops_a_write_that_the_guard_cannot_see(project, model):
     needs.program("socat")
-    if subprocess.run([needs.program("bwrap"), "--ro-bind", "/", "/", "--unshare-all", "true"]).returncode:
+    if not needs.has_namespaces():
         pytest.skip("this kernel allows no namespaces")
     outside = Path.home() / "outside"
     project.commit({"tool.awk": f'BEGIN {{ print "RAN" "AWK"; print "x" > "{outside}" }}\n'})

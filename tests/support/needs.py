@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -21,3 +23,9 @@ def program(name):
 
 def browser():
     return find_browser("") or missing("Chromium")
+
+
+def has_namespaces():
+    """Whether bubblewrap can work here. Some kernels and containers forbid it."""
+    trial = ["--ro-bind", "/", "/", "--unshare-all", "true"]
+    return sys.platform == "linux" and subprocess.call([program("bwrap"), *trial]) == 0
