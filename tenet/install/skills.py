@@ -56,20 +56,20 @@ def reaches(root: Path, home: str, folder: Path) -> bool:
     return (root / home / folder.name).resolve() == folder.resolve()
 
 
-def _unreached(root: Path, folder: Path) -> list[str]:
+def _unreached(root: Path, homes: list[str], folder: Path) -> list[str]:
     """Why a CLI does not offer one of the project's skills."""
     return [
         f"{home}/{folder.name} is a skill of your own, which takes its place. Rename one of them."
         if os.path.lexists(root / home / folder.name)
         else f"{home} has no link to it. Run `tenet sync`."
-        for home in homes_in_use(root)
+        for home in homes
         if not reaches(root, home, folder)
     ]
 
 
 def findings(root: Path, only: str = "") -> list[tuple[str, str]]:
     """Each is `error` or `warning`, and a line that names the file."""
-    found = []
+    found, homes = [], homes_in_use(root)
     shared = [folder.name for home in (FOLDER, *HOMES.values()) for folder in folders(root / home)]
     for squad, parent in parents(root).items():
         present = folders(parent)
@@ -81,7 +81,7 @@ def findings(root: Path, only: str = "") -> list[tuple[str, str]]:
             except TenetError as error:
                 found.append(("error", f"{error} {error.hint}"))
                 continue
-            faults = [*skill_check.faults(skill), *(() if squad else _unreached(root, folder))]
+            faults = [*skill_check.faults(skill), *(() if squad else _unreached(root, homes, folder))]
             found += [("error", f"{skill.path}: {why}") for why in faults]
             found += [("warning", f"{skill.path}: {why}") for why in skill_check.gaps(skill, known)]
     return [(level, one_line(line.replace(f"{root}/", ""), 500)) for level, line in found]

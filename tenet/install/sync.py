@@ -132,7 +132,7 @@ def remarks(root: Path, config: Config) -> Iterator[str]:
         yield f"{path} has been edited, so it is kept as it is. Delete it to get Tenet's."
     yield from (line for level, line in skills.findings(root) if level == "error")
     if other_clis.untrusted(root):
-        yield "Codex skips the guard until you trust its hooks. Start `codex` here, and see /hooks."
+        yield "Codex skips the guard until you trust its hooks. It asks when you next start it here."
 
 
 def _notes(root: Path, name: str) -> bytes:
