@@ -42,7 +42,7 @@ def status(run: str | None, as_json: bool, watch: bool) -> None:
 def show(job: str, run: str | None) -> None:
     """Show JOB: its task, every round of findings, and what it cost."""
     repo = Repo(Path.cwd())
-    stored, job = looking.find_job(repo, job, run)
+    stored, job = looking.find_job(repo, job, run, merged=True)
     row = next(row for row in looking.status(repo, stored.name).jobs if row.id == job)
     click.echo("\n".join(terminal.job_lines(stored.jobs[job], row, looking.review_of(repo, stored, job))))
 
@@ -55,7 +55,7 @@ def logs(job: str | None, follow: bool, run: str | None) -> None:
     """Print what JOB's author, checks and critics did. With no JOB, the run's own events."""
     repo = Repo(Path.cwd())
     if job:
-        stored, job = looking.find_job(repo, job, run)
+        stored, job = looking.find_job(repo, job, run, merged=True)
         name = stored.name
     else:
         name, _ = store.find_run(looking.runs(repo), run)

@@ -55,9 +55,12 @@ def init(yes: bool) -> None:
 @click.command()
 def uninstall() -> None:
     """Remove Tenet's hooks, permissions, skills, MCP server and instructions. Records and branches stay."""
+    from tenet.gate import resident
     from tenet.memory import installation, triggers
+    from tenet.records.config import Config
 
-    root = Repo(Path.cwd()).root
+    root = (repo := Repo(Path.cwd())).root
+    resident.remove(repo, Config())
     for name in triggers.installed(str(root)):
         installation.uninstall(root, name)
         click.echo(f"Uninstalled the worker {name}.")

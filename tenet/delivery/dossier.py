@@ -8,14 +8,14 @@ from tenet.delivery import risks
 from tenet.delivery.base import merged_into
 from tenet.engine import looking, store
 from tenet.engine.branch import is_sealed
-from tenet.engine.status import JobStatus, RunStatus, run_status
+from tenet.engine.status import JobStatus, RunStatus
 from tenet.gate.evidence import is_test_path
 from tenet.git.objects import RECORDS
 from tenet.git.repo import Repo
 from tenet.records.job import Job
 from tenet.records.plan import Plan
 from tenet.records.review import Review, Round
-from tenet.records.run import RUNS, JournalEntry, RunRecord, run_folder
+from tenet.records.run import JournalEntry, run_folder
 from tenet.records.verdict import Finding, Opinion
 from tenet.text import one_line
 
@@ -144,14 +144,8 @@ class Dossier:
 
 
 def read(repo: Repo, typed: str | None) -> Dossier:
-    """A run that was merged and cleaned away is read from the current branch."""
-    runs = looking.runs(repo)
-    typed = typed or (None if runs else _last_merged(repo))
-    if typed and typed not in runs and (stored := store.read_run(repo, typed, repo.head())):
-        status = run_status(typed, stored.record, stored.jobs, {}, stored.steers.values(), {})
-    else:
-        stored = store.require_run(repo, *store.find_run(runs, typed))
-        status = looking.status(repo, stored.name)
+    runs, stored = looking.runs(repo), looking.find(repo, typed)
+    status = looking.status(repo, stored.name)
     plan, commits = store.read_stored_plan(repo, stored), _landings(repo, stored)
     rows = {row.id: row for row in status.jobs}
     checkpoints = store.branches(repo, f"tenet-job/{stored.name}")
@@ -179,19 +173,13 @@ def read(repo: Repo, typed: str | None) -> Dossier:
     )
 
 
-def _last_merged(repo: Repo) -> str | None:
-    head = repo.head()
-    names = repo.objects.names(repo.objects.commit(head).tree, RUNS)
-    records = {
-        name: store.read_record(repo, RunRecord, head, f"{run_folder(name)}/status.md") for name in names
-    }
-    return max(((record.started, name) for name, record in records.items() if record), default=("", None))[1]
-
-
 def _landings(repo: Repo, stored: store.StoredRun) -> dict[str, str]:
     """A squash commit quotes the trailers, but only a landing is sealed."""
     shape = "--format=%H %(trailers:key=Tenet-Job,valueonly,separator=%x20)"
-    listing = repo.git("log", "--reverse", shape, stored.tip, "--", f"{run_folder(stored.name)}/reviews")
+    enough = ("--grep=Tenet-Job: ", f"--max-count={sum(job.state == 'done' for job in stored.jobs.values())}")
+    listing = repo.git(
+        "log", "--reverse", *enough, shape, stored.tip, "--", f"{run_folder(stored.name)}/reviews"
+    )
     pairs = (line.partition(" ") for line in listing.split("\n"))
     return {job: commit for commit, _, job in pairs if job and is_sealed(repo, commit)}
 

@@ -76,9 +76,8 @@ class Attempts:
     def _log(self, speaker: str, text: str) -> None:
         self.run.logs.write(self.id, speaker, text)
         if latest := text.rstrip().rpartition("\n")[2][:400]:
-            self.activity = replace(
-                self.activity, doing=f"{speaker}: {one_line(latest, 160)}", heard=time.time()
-            )
+            said = one_line(self.run.ledgers.redactor.text(latest), 160)
+            self.activity = replace(self.activity, doing=f"{speaker}: {said}", heard=time.time())
 
     def _charge(self, role: str, spend: Spend, final: bool) -> None:
         self.ledger.charge(role, spend)

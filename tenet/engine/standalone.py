@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import msgspec
 
@@ -66,30 +66,27 @@ def settings_for(repo: Repo, base: str, detect: Callable[[], Config]) -> Setting
     return Settings(detect(), {}, {}, {})
 
 
-@contextlib.contextmanager
 def gate_for(
-    repo: Repo,
+    bench: Bench,
     settings: Settings,
-    name: str,
     scope: Scope,
     account: Account,
     log: Callable[[str, str], object],
     *,
     models: bool = True,
-) -> Iterator[tuple[Gate, Errand]]:
-    """The gate outside a run. No two that are open at once may share a `name`."""
+) -> tuple[Gate, Errand]:
+    """The gate outside a run."""
+    repo = bench.repo
     agents = Agents(settings.config, repo.root, lambda text: log("tenet", text))
     agents.require([*CRITICS, *settings.critics] if models else [])
     artifacts = (
         ignored_folder(repo.root / ".tenet/local") / "artifacts" / "review" if settings.scenarios else None
     )
-    with contextlib.closing(Bench(repo, settings.config, name)) as bench:
-        env = {"TENET_RUN": "", "TENET_JOB": "", "TENET_ATTEMPT": "1"}
-        errand = Errand(scope, account, artifacts or bench.folder / "artifacts", env, log)
-        panel = Panel(agents, Prompts(settings.templates)) if models else None
-        gate = Gate(settings, bench, panel, make_redactor(repo, settings.config.copy))
-        gate.checks.require_means(settings.scenarios)
-        yield gate, errand
+    env = {"TENET_RUN": "", "TENET_JOB": "", "TENET_ATTEMPT": "1"}
+    panel = Panel(agents, Prompts(settings.templates)) if models else None
+    gate = Gate(settings, bench, panel, make_redactor(repo, settings.config.copy))
+    gate.checks.require_means(settings.scenarios)
+    return gate, Errand(scope, account, artifacts or bench.folder / "artifacts", env, log)
 
 
 def review(
@@ -105,8 +102,8 @@ def review(
     account = Account(
         Purse(config, Spend(), lambda _: None), lambda _, s, __: spent.append(s), lambda: total(spent)
     )
-    name = f"review {os.getpid()}"
-    with gate_for(repo, settings, name, scope, account, log, models=models) as (gate, errand):
+    with contextlib.closing(Bench(repo, config, f"review {os.getpid()}")) as bench:
+        gate, errand = gate_for(bench, settings, scope, account, log, models=models)
         try:
             opinions = gate.judge(change, errand)
         except (NoAnswer, OverBudget) as error:

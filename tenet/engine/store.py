@@ -1,5 +1,6 @@
 """Reading runs out of git. Nothing here writes, or needs a runner."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -51,6 +52,7 @@ def read_record(repo: Repo, kind: type[R], commit: str, path: str) -> R | None:
     return None if data is None else document.parse(kind, data, path)
 
 
+@functools.lru_cache(maxsize=1)  # A command often asks twice, and a thousand jobs take a while.
 def read_run(repo: Repo, name: str, tip: str) -> StoredRun | None:
     folder = run_folder(name)
     record = read_record(repo, RunRecord, tip, f"{folder}/status.md")

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
@@ -36,8 +37,9 @@ __pycache__/
 .ruff_cache/
 .hypothesis/
 *.egg-info/
-/.venv/
-/node_modules/
+.venv/
+/venv/
+node_modules/
 .DS_Store
 """
 
@@ -69,7 +71,7 @@ class Bench:
         # Read once: the user may edit them, or switch branch, while the run goes on.
         self.copied = ignored_files(repo, config.copy, "copy")
         # Apart, so that no worktree that an author has had is ever used to judge.
-        self.desks, self._copies = Pool("desk", self.worktree), Pool("copy", self.worktree)
+        self.desks, self.copies = Pool("desk", self.worktree), Pool("copy", self.worktree)
         self._name, self._inputs = name, Inputs(repo.objects, config)
         self._heavy = False
         self.light = lru_cache(maxsize=64)(self._light)
@@ -126,7 +128,7 @@ class Bench:
     ) -> None:
         """Put `code`, or the commit's own, in a worktree with nothing left of its last use. Raises Failed."""
         worktree, key = place.worktree, self.setup_key(commit, code) if set_up else None
-        warm, place.warm, reused = place.warm, None, worktree.is_sound
+        warm, place.warm, reused, began = place.warm, None, worktree.is_sound, time.monotonic()
         if not (warm and reused and warm.key == key and warm.restore(worktree.path)):
             warm = None
         if not reused:
@@ -137,7 +139,7 @@ class Bench:
         if set_up and not warm:
             self._set_up(workspace)
             warm = measure(worktree, key) if key else None
-        place.warm = warm
+        place.warm, place.cost = warm, max(place.cost, time.monotonic() - began)
 
     def _set_up(self, workspace: Workspace) -> None:
         for path, (content, mode) in self.copied.items():
@@ -155,17 +157,17 @@ class Bench:
         self, commit: str, errand: Errand, speaker: str, *, set_up: bool = True, records: bool = False
     ) -> Iterator[Workspace]:
         """A scratch copy of a commit. Nothing done in it can reach what lands."""
-        place = self._copies.take(self.setup_key(commit) if set_up else None)
+        place = self.copies.take(self.setup_key(commit) if set_up else None)
         try:
             with self.workspace(place.worktree, errand, speaker) as workspace:
                 self.lay_out(place, workspace, commit if records else self.light(commit), set_up=set_up)
                 yield workspace
         finally:
-            self._copies.give(place)
+            self.copies.give(place)
 
     def prepare(self, commit: str, errand: Errand, *, copies: int, desks: int) -> None:
         """Make and set up worktrees ahead of need, until there are this many."""
-        self._grow(self._copies, copies, commit, errand)
+        self._grow(self.copies, copies, commit, errand)
         self._grow(self.desks, desks, commit, errand)
 
     def _grow(self, pool: Pool, wanted: int, commit: str, errand: Errand) -> None:
@@ -200,9 +202,9 @@ class Bench:
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(Worktree.remove, doomed))
 
-    def close(self) -> None:
-        """Worktrees that hold an author's work stay."""
-        self.remove_all_but(is_occupied)
+    def close(self, spared: Callable[[Worktree], bool] | None = None) -> None:
+        """By default, worktrees that hold an author's work stay."""
+        self.remove_all_but(spared or is_occupied)
         if not self.names():
             shutil.rmtree(self.folder, ignore_errors=True)
 

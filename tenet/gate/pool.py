@@ -13,6 +13,7 @@ from tenet.git.worktree import Worktree
 class Place:
     worktree: Worktree
     warm: Outputs | None = None
+    cost: float = 0  # The most seconds that laying it out has taken.
 
     @property
     def key(self) -> str | None:
@@ -22,7 +23,7 @@ class Place:
 class Pool:
     def __init__(self, kind: str, worktree: Callable[[str], Worktree]) -> None:
         self._kind, self._worktree = kind, worktree
-        self._idle: list[Place] = []
+        self.idle: list[Place] = []
         self._numbers = itertools.count(1)
         self._lock = threading.Lock()
         self.size = 0
@@ -30,9 +31,9 @@ class Pool:
     def take(self, key: str | None) -> Place:
         """One that is set up for `key` if there is one. A caller with no key does not spoil one that is."""
         with self._lock:
-            fitting = [place for place in self._idle if place.key == key]
-            if choices := fitting or (sorted(self._idle, key=lambda place: not place.warm) if key else []):
-                self._idle.remove(choices[-1])
+            fitting = [place for place in self.idle if place.key == key]
+            if choices := fitting or (sorted(self.idle, key=lambda place: not place.warm) if key else []):
+                self.idle.remove(choices[-1])
                 return choices[-1]
             return self._new()
 
@@ -45,6 +46,10 @@ class Pool:
         worktrees = (self._worktree(f"{self._kind}-{number}") for number in self._numbers)
         return Place(next(w for w in worktrees if not (w.path.exists() or w.git_dir.exists())))
 
+    def adopt(self, place: Place) -> None:
+        self.size += 1
+        self.give(place)
+
     def give(self, place: Place) -> None:
         with self._lock:
-            self._idle.append(place)
+            self.idle.append(place)

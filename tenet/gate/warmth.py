@@ -7,6 +7,7 @@ import json
 import os
 import re
 import stat
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -90,6 +91,7 @@ class Outputs:
     newest: int  # No file that it made is newer, so anything newer came afterwards.
     empty_folders: frozenset[str]
     fingerprint: str
+    at: float
 
     def restore(self, root: Path) -> bool:
         """Remove what was added since. False if anything that `setup` made has changed or gone."""
@@ -119,7 +121,7 @@ def measure(worktree: Worktree, key: str) -> Outputs | None:
             empty.add(path)
         else:
             newest = max(newest, found.st_mtime_ns)
-    return Outputs(key, paths, newest, frozenset(empty), seen.hexdigest())
+    return Outputs(key, paths, newest, frozenset(empty), seen.hexdigest(), time.time())
 
 
 def _walk(folder: Path | str, names: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:

@@ -21,6 +21,7 @@ NO_COMMIT = "0" * 40
 # A git hook or alias that starts Tenet passes these on, and they would aim our commands at its index.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _SETTINGS = (
+    "checkout.workers=0",  # One for each core, from a hundred files up.
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "core.quotePath=false",
@@ -173,7 +174,8 @@ class Repo:
 
     def patch(self, old: str, new: str) -> str:
         flags = ("--no-ext-diff", "--no-textconv", "--no-color", "--find-renames")
-        return self.git("diff-tree", "-r", "-p", *flags, old, new)
+        no_index = {"GIT_INDEX_FILE": str(self.git_dir / "no-index")}  # Reading a large one is slow.
+        return self.git("diff-tree", "-r", "-p", *flags, old, new, env=no_index)
 
     def merge(self, ours: str, theirs: str) -> tuple[str, list[str]]:
         """The merged tree and its conflicted paths. Moves no ref and touches no checkout."""

@@ -3,7 +3,7 @@
 import dataclasses
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -89,12 +89,12 @@ def assemble(files: Mapping[str, bytes], jobs: Mapping[str, Job], folder: str) -
     )
 
 
-def match_ids(names: Iterable[str], jobs: Mapping[str, Job]) -> tuple[str, ...]:
+def match_ids(names: Iterable[str], jobs: Collection[str]) -> tuple[str, ...]:
     """Job ids as typed in any letter case, each once. Unknown names stay, to be reported."""
     return _matcher(jobs)(names)
 
 
-def _matcher(jobs: Mapping[str, Job]) -> Callable[[Iterable[str]], tuple[str, ...]]:
+def _matcher(jobs: Collection[str]) -> Callable[[Iterable[str]], tuple[str, ...]]:
     folded = {_fold(job): job for job in jobs}
     return lambda names: tuple(dict.fromkeys(n if n in jobs else folded.get(_fold(n), n) for n in names))
 

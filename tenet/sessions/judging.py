@@ -1,6 +1,7 @@
 """The gate on a conversation's work, within that conversation's budget."""
 
 import threading
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
@@ -12,7 +13,7 @@ from tenet.engine import standalone
 from tenet.engine.budget import Account, OverBudget, Purse
 from tenet.engine.logs import Logs
 from tenet.errors import RunStopped
-from tenet.gate import credentials
+from tenet.gate import credentials, resident
 from tenet.gate.change import Change
 from tenet.gate.evidence.paths import is_product, is_program, is_test_path
 from tenet.git.objects import RECORDS
@@ -80,9 +81,8 @@ def _ask(session: Session, settings: Settings, change: Change) -> tuple[Opinion,
     logs, name = Logs(Path(session.trail.root), "sessions"), session.trail.id
     known = {source: opinion for source, opinion in state.opinions.items() if source.endswith("-critic")}
     try:
-        with standalone.gate_for(
-            session.repo, settings, session.trail.bench, scope, account, lambda *said: logs.write(name, *said)
-        ) as (gate, errand):
+        with resident.bench(session.repo, settings.config, session.trail.bench) as bench:
+            gate, errand = standalone.gate_for(bench, settings, scope, account, partial(logs.write, name))
             return gate.judge(change, errand, known, keep)
     except (NoAnswer, OverBudget, Cancelled, RunStopped) as error:
         if account.exhausted():

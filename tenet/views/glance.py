@@ -19,8 +19,8 @@ _REFS = [f"--glob=refs/{where}/tenet*" for where in ("heads", "remotes/*")]
 
 
 def _locate() -> str | None:
-    """Git's common folder, and below it the names and tips of Tenet's branches."""
-    return quick.ask(".", "rev-parse", "--git-common-dir", *_REFS, "--symbolic-full-name", *_REFS)
+    """Git's common folder, and below it HEAD and the names and tips of Tenet's branches."""
+    return quick.ask(".", "rev-parse", "--git-common-dir", "HEAD", *_REFS, "--symbolic-full-name", *_REFS)
 
 
 class Glance:

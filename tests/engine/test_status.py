@@ -35,3 +35,15 @@ def test_status_is_quick_and_never_stale(project):
 
     project.tenet("retry", "b")
     assert "blocked" not in glance(project)[0]
+
+
+def test_a_run_can_be_looked_at_after_its_branch_has_gone(project):
+    project.plan(a="")
+    project.run()
+    project.git("merge", "-q", "tenet/plan")
+    project.git("branch", "-d", "tenet/plan")
+
+    assert project.states() == {"a": ("done", 1)}
+    assert "Attempt 1 by script" in project.tenet("show", "a")
+    project.git("reset", "-q", "--hard", "ORIG_HEAD")
+    assert "has no runs" in project.tenet("status", code=2)

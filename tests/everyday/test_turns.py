@@ -167,3 +167,24 @@ def test_a_stop_hook_that_is_killed_is_made_up_for_by_the_next(project, talk):
     assert project.git("status", "--porcelain") == ""
     project.tenet("clean")
     assert project.git("branch") == "* main"
+
+
+def test_a_slow_setup_is_kept_between_turns_until_it_is_out_of_date(project, talk):
+    setup = "echo >> $STAGE/setups; sleep 1; echo fresh > made"
+    project.configure(setup=setup, test="grep fresh made && ! test -e left && touch left")
+    project.commit({".gitignore": ".env\n"})
+    project.git("commit", "-qam", "Configure")
+
+    def setups_after_a_turn(name):
+        before = (project.stage / "setups").read_text() if (project.stage / "setups").exists() else ""
+        talk.say("Go on")
+        talk.write(name, "text\n")
+        assert "Merged 1 file" in talk.stop()
+        return len((project.stage / "setups").read_text()) - len(before)
+
+    assert setups_after_a_turn("one.txt") > 0
+    assert setups_after_a_turn("two.txt") == 0
+    project.write({".env": "MODE=other\n"})
+    assert setups_after_a_turn("three.txt") > 0
+    assert "of conversations" in project.tenet("clean")
+    assert len(project.git("worktree", "list").split("\n")) == 1
