@@ -37,6 +37,8 @@ class Attempts:
         self.run, self.id, self.scope = run, job_id, scope
         self.ledger = run.ledgers.open(job_id, run.branch.tip)
         self.offered: Change | None = None  # Has passed its checks, and may yet land as it is.
+        self.stacked: dict[tuple[str, ...], str | None] = {}  # That offer on other commits, for dependents.
+        self.stacking = threading.Lock()
         self._on_offer = on_offer
         self.desk = Desk(run.site.station(job_id), run.ledgers, job_id)
         self.account = Account(

@@ -9,11 +9,17 @@ from tenet.agents.workspace import Workspace
 from tenet.errors import TenetError
 from tenet.gate.bench import Bench, Failed
 from tenet.gate.evidence import is_test_path
-from tenet.records.config import CONFIG_PATH
+from tenet.records.config import CONFIG_PATH, Config
 from tenet.records.scenario import Scenario
 from tenet.records.verdict import Evidence, Finding
 
 _NO_TESTS = re.compile(r"no tests ran", re.IGNORECASE)
+
+
+def browser_for(config: Config) -> str | None:
+    from tenet.gate.e2e import find_browser  # It brings in ssl, which a run without scenarios can spare.
+
+    return find_browser(config.browser)
 
 
 def require_means(scenarios: Mapping[str, Scenario], serve: str, browser: Callable[[], str | None]) -> None:
@@ -41,9 +47,7 @@ class Checks:
 
     @cached_property
     def browser(self) -> str | None:
-        from tenet.gate.e2e import find_browser
-
-        return find_browser(self._config.browser)
+        return browser_for(self._config)
 
     def require_means(self, scenarios: Mapping[str, Scenario]) -> None:
         require_means(scenarios, self._config.serve, lambda: self.browser)

@@ -1,6 +1,7 @@
 """The one gate, from cheap to dear: the diff, the project's checks, then the critics side by side."""
 
 import contextlib
+import importlib
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -70,7 +71,8 @@ class Gate:
         )
 
     def warm_up(self) -> None:
-        """Compile the critics' prompts before anything waits for them."""
+        """Load the parsers and the critics' prompts before anything waits for them."""
+        importlib.import_module("tenet.gate.evidence.examine")
         if self.panel:
             self.panel.prompts.load(f"prompts/{role}.md" for role in (*CRITICS, "final-critic"))
 

@@ -11,8 +11,7 @@ from tenet.agents import supervisor
 from tenet.agents.routing import Agents
 from tenet.agents.scope import Scope
 from tenet.errors import TenetError
-from tenet.gate.checks import require_means
-from tenet.gate.e2e import find_browser
+from tenet.gate.checks import browser_for, require_means
 from tenet.gate.evidence.commands import steps
 from tenet.records.config import CRITICS, Config
 from tenet.records.plan import Plan
@@ -78,7 +77,7 @@ def lacks(plan: Plan, settings: Settings, root: Path) -> list[str]:
         except TenetError as error:
             found.append(error)
     try:
-        require_means(scenarios, config.serve, lambda: find_browser(config.browser))
+        require_means(scenarios, config.serve, lambda: browser_for(config))
     except TenetError as error:
         found.append(error)
     return [f"{error} {error.hint}" for error in found]
