@@ -34,6 +34,7 @@ class CodexDialect:
             "approval_policy": "never",
             "web_search": "live" if request.web else "disabled",
             "check_for_update_on_startup": False,
+            "agents.enabled": False,  # Its newer models get subagents whatever the features say.
             "features": dict.fromkeys(_OFF, False) | {"hooks": request.schema is None},
             "mcp_servers": {
                 name: entry

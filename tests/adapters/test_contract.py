@@ -119,8 +119,11 @@ def test_a_researcher_gets_only_the_web_and_a_limit_is_reported_and_not_waited_o
 def test_a_bad_key_is_reported_at_once(agent, world, project, model):
     if agent == "opencode":  # Each start costs seconds, so this one also shows it without Tenet's plugin.
         world.start_with(agent, "--pure")
+    if agent == "codex":  # And this one shows that its default model gets no subagents.
+        settings = Path.home() / ".codex/config.toml"
+        settings.write_text(settings.read_text().replace('model = "gpt-5.5"', ""))
     model.judge = lambda request: failure(401, "authentication_error", "invalid x-api-key")
 
     assert world.call(agent, "code-critic").trouble.kind == "access"
-    assert 1 <= len(model.requests) <= 3
+    assert 1 <= len(model.requests) <= 3 and "spawn_agent" not in str(model.requests[0].body)
     assert agent != "opencode" or model.requests[0].tools == []
