@@ -9,6 +9,7 @@ from tests.support.model import Model
 from tests.support.project import Project
 
 CLIS = Path(__file__).parent / "clis" / "node_modules" / ".bin"
+PRIVATE = ("GIT_", "TENET_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "OPENCODE", "XDG_")
 
 
 @pytest.fixture(autouse=True)
@@ -16,9 +17,7 @@ def isolated(tmp_path_factory, monkeypatch):
     """No test sees the user's git configuration, state folder or agent credentials."""
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(
-            ("GIT_", "TENET_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "OPENCODE", "XDG_")
-        ):
+        if name.startswith(PRIVATE):
             monkeypatch.delenv(name)
     real_home = os.environ.get("HOME", "")
     for name, folder in {"RUSTUP_HOME": ".rustup", "CARGO_HOME": ".cargo"}.items():

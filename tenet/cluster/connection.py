@@ -84,9 +84,9 @@ def joined(address: str) -> Iterator[None]:
         # Ray puts the current folder on each worker's import path, where a project could shadow a library.
         with contextlib.chdir("/"):
             ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL)
-    except ray.exceptions.AuthenticationError as error:
+    except ray.exceptions.AuthenticationError:
         raise TenetError(
-            f"The cluster at {address} does not let this machine in: {one_line(str(error), 200)}",
+            f"The cluster at {address} and this machine do not have the same token.",
             hint="Run `ray get-auth-token --generate` on the head, and copy its ~/.ray/auth_token here.",
         ) from None
     except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:

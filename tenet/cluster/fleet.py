@@ -3,6 +3,7 @@
 import contextlib
 import random
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +20,8 @@ from tenet.records.config import CONFIG_PATH
 from tenet.text import count
 
 SURVEY_SECONDS = 1
-MAX_LOSSES = 3  # Of Tenet's process on a node that itself stays up.
+# A node that stays up is left out once Tenet's process there has died this often, each time this soon.
+MAX_LOSSES, SOON_SECONDS = 3, 600
 
 
 def require_machines(cpus: float) -> list[Machine]:
@@ -39,6 +41,7 @@ class Fleet:
         self._joining: dict[str, Link] = {}
         self._losses: Counter[str] = Counter()
         self._hopeless = False
+        self._wanted: list[Link] = []  # By jobs that can work nowhere else.
         self._closing = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self.on_change: Callable[[], object] = lambda: None
@@ -95,7 +98,8 @@ class Fleet:
             for node, link in self._links.copy().items():
                 if link.lost or node not in alive:
                     del self._links[node]
-                    self._losses[node] += 1
+                    soon = time.monotonic() - link.born < SOON_SECONDS
+                    self._losses[node] = self._losses[node] + 1 if soon else 0
                     self._run.report("", "warning", str(link.lose()))
                     self._announce()
             usable = {node for node in alive if self._losses[node] < MAX_LOSSES}
@@ -122,20 +126,30 @@ class Fleet:
         self, scope: Scope, only: Link | None, on_wait: Callable[[], object]
     ) -> tuple[Link, Callable[[], None]]:
         """A slot, which is a placement group, and how to give it back. Raises Lost if `only` is."""
-        while True:
-            if only and only.lost:
-                raise only.lose()
-            links = self._await_links(scope)
-            choices = {link.machine.id: link for link in ([only] if only else links)}
-            selector = {NODE_ID: f"in({','.join(choices)})"}
-            group = placement_group([{"CPU": self._settings.cpus}], bundle_label_selector=[selector])
-            with contextlib.ExitStack() as stack:
-                stack.callback(remove_placement_group, group)
-                while not (placed := group.wait(1)) and links == self.links:
-                    scope.check()
-                    on_wait()
-                if placed and (link := choices.get(placement_group_table(group)["bundles_to_node_id"][0])):
-                    return link, stack.pop_all().close
+        with contextlib.ExitStack() as waiting:
+            if only:
+                self._wanted.append(only)
+                waiting.callback(self._wanted.remove, only)
+            while True:
+                choices = self._choices(scope, only)
+                selector = {NODE_ID: f"in({','.join(choices)})"}
+                group = placement_group([{"CPU": self._settings.cpus}], bundle_label_selector=[selector])
+                with contextlib.ExitStack() as held:
+                    held.callback(remove_placement_group, group)
+                    while not (placed := group.wait(1)) and choices == self._choices(scope, only):
+                        on_wait()
+                    if placed and (
+                        link := choices.get(placement_group_table(group)["bundles_to_node_id"][0])
+                    ):
+                        return link, held.pop_all().close
+
+    def _choices(self, scope: Scope, only: Link | None) -> dict[str, Link]:
+        """A job that is coming back with findings goes before any that has not begun."""
+        scope.check()
+        if only and only.lost:
+            raise only.lose()
+        links = [only] if only else self._await_links(scope)
+        return {link.machine.id: link for link in [one for one in links if one not in self._wanted] or links}
 
     def close(self) -> None:
         self._closing.set()

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import os
 import threading
 import traceback
 from collections import defaultdict
@@ -15,6 +16,8 @@ from tenet.cluster.connection import wants_token
 from tenet.cluster.crossing import Message, outcome, pack, unpack
 from tenet.cluster.node import Node
 
+SILENCE_SECONDS = 60
+
 
 class Host:
     def __init__(self, name: str) -> None:
@@ -22,6 +25,17 @@ class Host:
         self._scopes: dict[int, Scope] = defaultdict(Scope)  # A cancellation can overtake its call.
         self._waiting: dict[int, Callable[[bytes], object]] = {}
         self._tickets = itertools.count()
+        self._heard = threading.Event()
+        threading.Thread(target=self._watch_runner, daemon=True).start()
+
+    def _watch_runner(self) -> None:
+        """Ray ends an actor whose owner has died, but not on a node that is cut off, and cannot be told."""
+        while self._heard.wait(SILENCE_SECONDS):
+            self._heard.clear()
+        os._exit(1)  # The keepers then end every agent.
+
+    async def ping(self) -> None:
+        self._heard.set()
 
     async def greet(self) -> tuple[str, bool]:
         return __version__, wants_token()

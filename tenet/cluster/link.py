@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -13,7 +14,7 @@ from tenet import __version__
 from tenet.agents.scope import Scope
 from tenet.cluster.connection import AUTHENTICATE, NODE_ID, UNAUTHENTICATED, Machine, wants_token
 from tenet.cluster.crossing import Callback, Message, Packer, outcome, pack, unpack
-from tenet.cluster.host import Host
+from tenet.cluster.host import SILENCE_SECONDS, Host
 from tenet.cluster.kit import Kit
 from tenet.cluster.node import Node
 from tenet.engine.site import Lost
@@ -33,13 +34,28 @@ _Actor: Any = ray.remote(num_cpus=0, max_concurrency=10_000)(Host)
 class Link:
     def __init__(self, repo: Repo, machine: Machine) -> None:
         self.machine, self._repo = machine, repo
-        self.lost = False
+        self._given_up = threading.Event()
         self.occupants: dict[str, str] = {}  # What an earlier runner left: each job's worktree, by name.
         self._actor = _Actor.options(label_selector={NODE_ID: machine.id}).remote(machine.name)
         self._numbers = itertools.count()
         self._sending = threading.Lock()
         self._has: set[str] = set()
         self._latest: deque[str] = deque(maxlen=8)  # Of the commits that it has. The rest lie below them.
+        self.born = time.monotonic()
+        threading.Thread(target=self._keep_alive, daemon=True).start()
+
+    @property
+    def lost(self) -> bool:
+        return self._given_up.is_set()
+
+    def _keep_alive(self) -> None:
+        while not self._given_up.wait(SILENCE_SECONDS / 12):
+            try:
+                ray.get(self._actor.ping.remote(), timeout=SILENCE_SECONDS / 12)
+            except ray.exceptions.GetTimeoutError:
+                continue
+            except ray.exceptions.RayError:
+                self.lose()
 
     def open(self, kit: Kit) -> None:
         """Raises TenetError if the node is unfit, or Lost."""
@@ -62,7 +78,7 @@ class Link:
     def lose(self) -> Lost:
         """Gives the node up. Whatever it still says is not heard, and Ray ends it when it can."""
         if not self.lost:
-            self.lost = True
+            self._given_up.set()
             ray.kill(self._actor)
         return Lost(f"The node {self.machine.name} is lost.")
 

@@ -61,6 +61,10 @@ class Cluster:
         if unsent := sorted(run.gate.bench.copied.keys() - self._kit.files.keys()):
             hint = f"To give nodes a file, list it under `cluster.send` in {CONFIG_PATH}."
             run.report("", "note", f"These stay on this machine: {', '.join(unsent[:10])}. {hint}")
+        if (run.repo.root / ".gitmodules").is_file():
+            run.report(
+                "", "note", "Submodules are not sent. On a node they are empty until `setup` fetches them."
+            )
         if not connection.wants_token():
             run.report("", "warning", f"{connection.UNAUTHENTICATED} {connection.AUTHENTICATE}")
         self.fleet.start(scope)

@@ -67,7 +67,7 @@ class RayCluster:
         home.mkdir()
         # Without this file the head asks cloud metadata services where it is, statistics or no.
         (home / "ray_bootstrap_config.yaml").write_text("{}\n")
-        given = {"num_cpus": cpus, "node_name": f"node{len(self.nodes)}"}
+        given = {"num_cpus": cpus, "node_ip_address": "127.0.0.1", "node_name": f"node{len(self.nodes)}"}
         given |= {"gcs_address": self.address} if self.nodes else {"temp_dir": str(self.folder)}
         argv = [sys.executable, "-P", Path(__file__).with_name("ray_node.py"), json.dumps(given)]
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}

@@ -12,7 +12,6 @@ from ray._private.parameter import RayParams
 
 given = json.loads(sys.argv[1])
 parameters = RayParams(
-    node_ip_address="127.0.0.1",
     num_gpus=0,
     object_store_memory=80_000_000,
     min_worker_port=0,
