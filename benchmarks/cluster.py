@@ -187,9 +187,8 @@ def queue() -> None:
             ).split()
         later = [int(at) for at in times if int(at) > int(times[0]) + 5]
         rate, offered = len(later) / (later[-1] - int(times[0])) * 60, slots * 3
-        print(
-            f"{slots} slots offer {offered} jobs a minute, and {rate:.0f} land; runner's CPU {cpu / size:.2f} s a job"
-        )
+        print(f"{slots} slots offer {offered} jobs a minute, and {rate:.0f} land")
+        print(f"  the runner's CPU: {cpu / size:.2f} s a job")
 
 
 if __name__ == "__main__":
