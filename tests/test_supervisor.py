@@ -126,3 +126,9 @@ def test_reserved_ports_are_not_given_out_twice(monkeypatch):
     with contextlib.ExitStack() as stack:
         given = [stack.enter_context(ports.reserve()) for _ in range(60)]
     assert len(set(given)) == 60
+
+
+def test_a_keeper_that_has_ended_leaves_no_zombie(tmp_path):
+    keeper = int(run(Command(["sh", "-c", "echo $PPID"], tmp_path), Scope()).stdout)
+
+    assert until(lambda: not psutil.pid_exists(keeper), 5)

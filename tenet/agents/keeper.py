@@ -122,7 +122,7 @@ class Keeper:
 
 def serve(requests: socket.socket) -> None:
     """Each request is one byte carrying four descriptors: a channel, stdin, stdout and stderr."""
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # So that the system reaps each keeper.
     while descriptors := socket.recv_fds(requests, 1, 4)[1]:
         for descriptor in descriptors:
             os.set_inheritable(descriptor, False)
