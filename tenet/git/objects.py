@@ -137,7 +137,7 @@ class Objects:
         with self._trees_lock:
             self._trees.pop(tree, None)
             self._trees[tree] = folder
-            if len(self._trees) > 200:
+            if len(self._trees) > 100:
                 del self._trees[next(iter(self._trees))]
 
     def names(self, tree: str, folder: str) -> list[str]:
