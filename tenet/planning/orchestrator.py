@@ -149,6 +149,12 @@ class Orchestrator:
         system = self._prompts.render("prompts/ask/system.md")
         permissions = squad.permissions if squad else Permissions()
 
+        def checked(text: str) -> T:
+            try:
+                return read(text)
+            except TenetError as error:
+                raise ValueError(f"{error} {error.hint}") from None
+
         def again(problem: str) -> str:
             return self._prompts.render("prompts/ask-again.md", problem=problem)
 
@@ -159,7 +165,7 @@ class Orchestrator:
                     request = Request(
                         "router", prompt, workspace, system, schema(kind), permissions=permissions
                     )
-                    return agents.ask(request, errand, read, again)
+                    return agents.ask(request, errand, checked, again)
             except (NoAnswer, OverBudget) as error:
                 hint = "Ask again." if squad else "Ask again, or name the squad: `tenet ask @SQUAD TEXT`."
                 raise RunStopped(shorten(str(error), 2000), hint=hint) from None

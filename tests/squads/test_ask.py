@@ -5,6 +5,7 @@ import json
 import pytest
 from msgspec.structs import replace
 
+from tenet.errors import TenetError
 from tenet.memory import squads
 from tenet.planning.matching import clear_match
 from tenet.records.worker import Worker
@@ -27,6 +28,10 @@ STARTERS = {name: replace(squads.starter(name), name=name) for name in squads.ST
         ("Fix the invoice bug", None),
         ("Add a dark theme and write a blog post", None),
         ("The invoice page shows the wrong date", None),
+        ("Update the invoice template", None),
+        ("Outline the requirements for a public API", None),
+        ("Fix the bug and announce it", None),
+        ("Write unit tests for the parser", ("jobs", "dev")),
         ("Make the product better", None),
         ("?!", None),
     ],
@@ -35,6 +40,12 @@ def test_only_a_clear_request_is_routed_without_a_model(request_, expected):
     route = clear_match(request_, STARTERS, [Worker(name="nightly-backup", run="true")])
 
     assert (route and (route.route, route.name or route.jobs[0].squad)) == expected
+
+
+@pytest.mark.parametrize(("request_", "said"), [("@sails call them", "no squad"), ("@sales", "Say what")])
+def test_a_mistyped_address_starts_nothing(request_, said):
+    with pytest.raises(TenetError, match=said):
+        clear_match(request_, STARTERS, [])
 
 
 def test_a_request_that_spans_squads_becomes_a_small_dag_and_is_reported(project):
@@ -65,10 +76,12 @@ def test_a_request_that_spans_squads_becomes_a_small_dag_and_is_reported(project
 def test_a_question_and_a_worker_need_no_router_and_start_no_run(project):
     fill(project)
     project.write({".tenet/workers/backup.md": "---\nrun: echo COPIED; exit 3\n---\nCopies the data."})
-    project.script("router", """[ "$TENET_PHASE" = answer ] && echo '{"answer": "Nine months."}'""")
+    answer = """[ "$TENET_PHASE" = answer ] && echo '{"answer": "Nine months."}'"""
+    project.script("router", f"if [ $CALL = 1 ]; then pass; else {answer}; fi")
 
     assert "Nine months." in project.tenet("ask", "What is our runway?")
     assert "COPIED" in project.tenet("ask", "run", "backup", code=1)
 
-    (prompt,) = project.prompts("router")
+    prompt, again = project.prompts("router")
+    assert "unknown key `passed`" in again
     assert marks(prompt) == all_of("finance") and project.git("branch", "--list", "tenet/*") == ""
