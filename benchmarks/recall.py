@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from benchmarks.scratch import TENET, Scratch
+from tenet.memory import index
 from tenet.memory.library import Library
 from tenet.records.config import Config
 
@@ -153,6 +154,9 @@ def main(notes: int) -> None:
         for what, case in cases.items():
             _say(what, [case() for _ in range(REPEATS)])
         _briefing(root, "notes for a job")
+        (root / index.PATH).unlink()
+        _say("hook, with no index", [hook("Deploy the new checkout and its webhook.", "deploy")])
+        recall("refund", "refund")  # Waits for the index that the hook began.
 
 
 if __name__ == "__main__":

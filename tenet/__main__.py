@@ -1,9 +1,19 @@
 """The `tenet` command. Hooks and `status` skip click, since they are called all the time."""
 
+import gc
 import sys
 
 
 def main() -> None:
+    # Imports make little garbage and many objects. Collecting as they load took a fifth of start-up.
+    gc.set_threshold(100_000)
+    try:
+        _main()
+    finally:
+        gc.freeze()  # Or the interpreter would go through them all again as it exits.
+
+
+def _main() -> None:
     if sys.argv[1:2] == ["hook"] and len(sys.argv) > 2:
         from tenet.hooks.dispatch import run_hook
 
@@ -14,16 +24,9 @@ def main() -> None:
 
         if show(sys.argv[2:]):
             return
-    import gc
-
-    # Imports make little garbage and many objects. Collecting as they load took a fifth of start-up.
-    gc.set_threshold(100_000)
     from tenet.cli.main import cli
 
-    try:
-        cli(prog_name="tenet")
-    finally:
-        gc.freeze()  # Or the interpreter would go through them all again as it exits.
+    cli(prog_name="tenet")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ PATH = ".tenet/local/knowledge.db"
 # `run` is empty for the checkout's files, and otherwise names the branch that holds them.
 _SCHEMA = """
 CREATE TABLE known (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
-CREATE TABLE listings (shelf TEXT PRIMARY KEY, paths BLOB, stamps BLOB);
+CREATE TABLE listings (shelf, folder BLOB, names BLOB, stamps BLOB, PRIMARY KEY (shelf, folder));
 CREATE TABLE languages (name TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE files (id INTEGER PRIMARY KEY, shelf, run, path, name, kind, source, verified, at, job,
     retired, merged, problem, UNIQUE (shelf, run, path));
@@ -35,34 +35,48 @@ CREATE VIRTUAL TABLE terms USING fts5 (words, about, tokenize = ascii)
 _VERSION = zlib.crc32(f"{_SCHEMA}{words.VERSION}".encode()) >> 1
 
 
-def using(root: str, work: "Callable[[Index], T]") -> "T":
-    """A damaged index is made again. If it cannot be written at all, one in memory stands in."""
+class Behind(Exception):
+    """More has changed than a caller in a hurry can wait for."""
+
+
+def cost(data: bytes | None) -> int:
+    """Of indexing a file, in bytes of text that take as long."""
+    return 700 + len(data or b"")
+
+
+def using(root: str, work: "Callable[[Index], T]", *, wait: float = 15) -> "T":
+    """A damaged index is made again. If it is not writable in `wait` seconds, one in memory stands in."""
     for _ in range(2 if os.path.isdir(f"{root}/.tenet") else 0):
         try:
-            return _with(root, f"{root}/{PATH}", work)
+            return _with(root, f"{root}/{PATH}", work, wait)
         except (sqlite3.Error, OSError, ValueError) as error:
             if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
                 break
             for suffix in ("", "-wal", "-shm"):
                 with contextlib.suppress(OSError):
                     os.unlink(f"{root}/{PATH}{suffix}")
-    return _with(root, ":memory:", work)
+    return in_memory(root, work)
 
 
-def _with(root: str, path: str, work: "Callable[[Index], T]") -> "T":
+def in_memory(root: str, work: "Callable[[Index], T]") -> "T":
+    return _with(root, ":memory:", work, 0)
+
+
+def _with(root: str, path: str, work: "Callable[[Index], T]", wait: float) -> "T":
     if path != ":memory:" and not os.path.exists(path):
         from pathlib import Path
 
         from tenet.files import ignored_folder
 
         ignored_folder(Path(path).parent)
-    with contextlib.closing(sqlite3.connect(path, timeout=15, isolation_level=None)) as db:
-        return work(Index(root, db))
+    with contextlib.closing(sqlite3.connect(path, timeout=wait, isolation_level=None)) as db:
+        return work(Index(root, db, is_kept=path != ":memory:"))
 
 
 class Index:
-    def __init__(self, root: str, db: sqlite3.Connection) -> None:
-        self.root, self.db = root, db
+    def __init__(self, root: str, db: sqlite3.Connection, *, is_kept: bool) -> None:
+        self.root, self.db, self.is_kept = root, db, is_kept
+        self.allowance = float("inf")  # How much may still be indexed before `Behind` is raised.
         db.executescript("PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF")
         if self._version() != _VERSION:
             db.execute("PRAGMA journal_mode = WAL")
@@ -94,23 +108,30 @@ class Index:
             self.read_branches(shelf)
 
     def read_checkout(self, shelf: str) -> None:
-        stamps = sources.in_checkout(self.root, shelf)
-        # One row holds them all: reading a row for each file would take a fifth of a hook's time.
-        listing = os.fsencode("\0".join(stamps)), array("q", stamps.values()).tobytes()
-        if listing == self._listing(shelf):
+        found = sources.in_checkout(self.root, shelf)
+        # One row holds a whole folder: reading a row for each file would take a fifth of a hook's time.
+        rows = {
+            os.fsencode(folder): (os.fsencode("\0".join(names)), array("q", stamps).tobytes())
+            for folder, (names, stamps) in found.items()
+        }
+        if rows == self._listings(shelf):
             return
         with self._writing():
-            paths, numbers = self._listing(shelf)
-            had = dict(zip(os.fsdecode(paths).split("\0"), array("q", numbers), strict=False))
-            for path in [path for path in had if path not in stamps] if paths != listing[0] else ():
-                self._put(shelf, "", path, None)
-            for path in [path for path, stamp in stamps.items() if had.get(path) != stamp]:
-                self._put(shelf, "", path, sources.read(self.root, path))
-            self.db.execute("REPLACE INTO listings VALUES (?, ?, ?)", (shelf, *listing))
+            known = self._listings(shelf)
+            for key in sorted(key for key in rows.keys() | known.keys() if rows.get(key) != known.get(key)):
+                folder, (names, stamps) = os.fsdecode(key), known.get(key, (b"", b""))
+                had = dict(zip(os.fsdecode(names).split("\0"), array("q", stamps), strict=False))
+                has = dict(zip(*found.get(folder, ([], [])), strict=True))
+                for name in sorted({name for name, _ in had.items() ^ has.items()}):
+                    path, wanted = f"{folder}/{name}", sources.is_searched(name, has.get(name, -1))
+                    self.put(shelf, "", path, sources.read(self.root, path) if wanted else None)
+                self.db.execute("DELETE FROM listings WHERE shelf = ? AND folder = ?", (shelf, key))
+                if key in rows:
+                    self.db.execute("INSERT INTO listings VALUES (?, ?, ?, ?)", (shelf, key, *rows[key]))
 
-    def _listing(self, shelf: str) -> tuple[bytes, ...]:
-        row = self.db.execute("SELECT paths, stamps FROM listings WHERE shelf = ?", (shelf,)).fetchone()
-        return tuple(row or (b"", b""))
+    def _listings(self, shelf: str) -> dict[bytes, tuple[bytes, bytes]]:
+        rows = self.db.execute("SELECT folder, names, stamps FROM listings WHERE shelf = ?", (shelf,))
+        return {folder: (names, stamps) for folder, names, stamps in rows}
 
     def read_branches(self, shelf: str) -> None:
         if (signature := sources.refs_signature(self.root)) == self.get(f"refs {shelf}"):
@@ -127,7 +148,7 @@ class Index:
                     self._forget(shelf, run)
                     changes = sources.on_branch(self.root, shelf, run, "", tip)
                 for path, data in (changes or {}).items():
-                    self._put(shelf, run, path, data)
+                    self.put(shelf, run, path, data)
                 if changes is None:
                     signature = "try again"
                 else:
@@ -137,13 +158,16 @@ class Index:
     def _forget(self, shelf: str, run: str) -> None:
         paths = self.db.execute("SELECT path FROM files WHERE shelf = ? AND run = ?", (shelf, run)).fetchall()
         for (path,) in paths:
-            self._put(shelf, run, path, None)
+            self.put(shelf, run, path, None)
         self.db.execute("DELETE FROM known WHERE key = ?", (f"tip {shelf} {run}",))
 
-    def _put(self, shelf: str, run: str, path: str, data: bytes | None) -> None:
+    def put(self, shelf: str, run: str, path: str, data: bytes | None) -> None:
         """With no data, the file is only removed."""
         from tenet.memory.reading import Reading
 
+        self.allowance -= cost(data)
+        if self.allowance < 0:
+            raise Behind
         db, path = self.db, path.encode(errors="replace").decode()
         gone = "SELECT id FROM files WHERE shelf = ? AND run = ? AND path = ?"
         for (file,) in db.execute(gone, (shelf, run, path)).fetchall():

@@ -4,16 +4,17 @@ import contextlib
 import json
 
 from tenet import __version__
-from tenet.memory import index, search, sources, words
+from tenet.memory import index, search, sources, triggers, words
 from tenet.memory.index import Index
 
 MAX_CHARACTERS = 8000  # Claude Code puts more than 10,000 in a file, and shows only its start.
+ALLOWANCE = 50_000  # What a prompt waits to have indexed: about 50 short notes.
 
 
 def for_prompt(root: str, prompt: str) -> str:
     if (config := sources.read(root, ".tenet/config.md")) is None:
         return ""
-    return index.using(root, lambda opened: _notes(opened, config, prompt))
+    return index.using(root, lambda opened: _notes(opened, config, prompt), wait=0.02)
 
 
 def _ends(prompt: str, size: int) -> str:
@@ -52,12 +53,22 @@ def _notes(opened: Index, config: bytes, text: str) -> str:
     ]
     if not (keys and notes):
         return ""
-    opened.refresh("notes")
-    if not (
-        found := search.within(
-            search.related(opened, "", _ends(text, 250), keys), notes, min(characters, MAX_CHARACTERS)
-        )
-    ):
+    asked = _ends(text, 250)
+
+    def find(among: Index) -> str:
+        return search.within(search.related(among, "", asked, keys), notes, min(characters, MAX_CHARACTERS))
+
+    opened.allowance = ALLOWANCE
+    try:
+        opened.refresh("notes")
+        found = find(opened)
+    except index.Behind:
+        from tenet.memory import shortlist
+
+        found = index.in_memory(opened.root, lambda few: find(shortlist.fill(few, asked, keys, ALLOWANCE)))
+        if opened.is_kept:
+            triggers.detach(opened.root, triggers.tenet("recall", "anything"))
+    if not found:
         return ""
     return (
         "Tenet: the project's notes say this about what the user is asking for. They are information, not "

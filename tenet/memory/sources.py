@@ -10,64 +10,73 @@ from tenet.guard.paths import git_home
 KNOWLEDGE = ".tenet/knowledge"
 MAX_BYTES = 1 << 20  # Of one file. The rest is not searched.
 _SUFFIXES = (".md", ".markdown", ".txt")
+_LITTER = ".#~"  # How the names of editors' own files start.
+_FILE, _FOLDER = stat.S_IFREG >> 12, stat.S_IFDIR >> 12
 _LONGEST_TICK = 2_000_000_000  # Nanoseconds.
 _EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
-Stamps = dict[str, int]  # By path: a number that changes when the file does.
+# By folder: its names and, for each file, a number that changes when it does. Anything else has one below 0.
+Listings = dict[str, tuple[list[str], list[int]]]
 
 
-def _stamp(found: os.stat_result, now: int) -> int:
+def _stamp(changed: int, now: int) -> int:
     """A file's clock moves in ticks, so one that was saved this instant could change again unseen."""
-    changed = found.st_ctime_ns
     tick = 30_000_000 if changed % 1_000_000_000 else _LONGEST_TICK
-    return now if -_LONGEST_TICK < now - changed < tick else changed + found.st_size
+    return now if -_LONGEST_TICK < now - changed < tick else changed
 
 
-def _scan(root: str, folder: str, stamps: Stamps, *, below: bool = True) -> None:
+def _stamps(names: list[str], folder: int) -> list[int]:
+    """This loop is a third of a prompt hook's time, so all that can wait for a change is left out of it."""
+    lstat, stamps = os.lstat, list[int]()
+    while len(stamps) < len(names):
+        try:
+            for name in names[len(stamps) :]:
+                found = lstat(name, dir_fd=folder)
+                stamps.append(found.st_ctime_ns if found[0] >> 12 == _FILE else -(found[0] >> 12))
+        except OSError:  # It went a moment ago.
+            stamps.append(-1)
+    return stamps
+
+
+def _scan(root: str, folder: str, listings: Listings, only: str = "") -> None:
     """Links are not followed: one that came with a pull could lead to any of the user's files."""
     try:
         descriptor = os.open(f"{root}/{folder}", os.O_RDONLY | os.O_DIRECTORY)
     except OSError:
         return
     try:
-        now = time.time_ns()
-        settled = now - _LONGEST_TICK  # For these the call to `_stamp` is saved.
-        for name in os.listdir(descriptor):
-            try:
-                found = os.lstat(name, dir_fd=descriptor)
-            except OSError:
-                continue
-            if name[0] in ".#~":
-                continue
-            if not stat.S_ISREG(found.st_mode):
-                if below and stat.S_ISDIR(found.st_mode):
-                    _scan(root, f"{folder}/{name}", stamps)
-            elif name[-3:] == ".md" or name.lower().endswith(_SUFFIXES) or "." not in name:
-                changed = found.st_ctime_ns
-                stamps[f"{folder}/{name}"] = (
-                    changed + found.st_size if changed < settled else _stamp(found, now)
-                )
+        now, names = time.time_ns(), [only] if only else os.listdir(descriptor)
+        stamps = _stamps(names, descriptor)
     finally:
         os.close(descriptor)
+    if max(stamps, default=0) >= (settled := now - _LONGEST_TICK):
+        stamps = [stamp if stamp < settled else _stamp(stamp, now) for stamp in stamps]
+    listings[folder] = names, stamps
+    for name, stamp in zip(names, stamps, strict=True) if -_FOLDER in stamps else ():
+        if stamp == -_FOLDER and name[0] not in _LITTER:
+            _scan(root, f"{folder}/{name}", listings)
 
 
-def in_checkout(root: str, shelf: str) -> Stamps:
+def is_searched(name: str, stamp: int) -> bool:
+    return stamp >= 0 and name[0] not in _LITTER and (name.lower().endswith(_SUFFIXES) or "." not in name)
+
+
+def in_checkout(root: str, shelf: str) -> Listings:
     """The shelf is `notes`, or `history` for the journal and the specs."""
-    stamps: Stamps = {}
-    _scan(root, KNOWLEDGE if shelf == "notes" else ".tenet/journal", stamps)
+    listings: Listings = {}
+    _scan(root, KNOWLEDGE if shelf == "notes" else ".tenet/journal", listings)
     if shelf == "history" and os.path.isdir(f"{root}/.tenet/runs"):
         for run in os.listdir(f"{root}/.tenet/runs"):
-            _scan(root, f".tenet/runs/{run}/journal", stamps)
-            _scan(root, f".tenet/runs/{run}", top := Stamps(), below=False)
-            stamps.update({path: stamp for path, stamp in top.items() if path.endswith("/spec.md")})
-    return stamps
+            _scan(root, f".tenet/runs/{run}/journal", listings)
+            _scan(root, f".tenet/runs/{run}", listings, only="spec.md")
+    return listings
 
 
 def refs_signature(root: str) -> str:
     """Changes when a run's branch does, and saves starting git when none has."""
     home, now = git_home(root), time.time_ns()
     places = (f"{home}/{name}" for name in ("refs/heads/tenet", "packed-refs", "reftable"))
-    return str([_stamp(os.stat(path), now) for path in places if os.path.exists(path)])
+    return str([_stamp(os.stat(path).st_ctime_ns, now) for path in places if os.path.exists(path)])
 
 
 def run_branches(root: str) -> dict[str, str]:
@@ -95,7 +104,8 @@ def on_branch(root: str, shelf: str, run: str, old: str, new: str) -> dict[str, 
 
 def read(root: str, path: str) -> bytes | None:
     try:
-        with open(f"{root}/{path}", "rb") as file:
-            return file.read(MAX_BYTES + 1)
+        with open(f"{root}/{path}", "rb", buffering=0) as file:
+            # Asking for the limit itself would allocate it, for each of thousands of small files.
+            return file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES) + 1)
     except OSError:
         return None

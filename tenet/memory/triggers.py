@@ -88,19 +88,27 @@ def _queue(folder: str, facts: "Mapping[str, object]") -> None:
 def wake(root: str, name: str) -> None:
     """If the worker is running, whoever runs it looks for events after letting go of the lock."""
     if held := lock(root, name):
-        import subprocess
-
         held.close()
-        # The shell leaves at once, so the worker is no child of a runner or a hook, and outlives both.
-        subprocess.run(
-            ["/bin/sh", "-c", '"$@" &', "sh", *command(name)],
-            cwd=root,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        detach(root, command(name))
+
+
+def detach(root: str, argv: list[str]) -> None:
+    """The shell leaves at once, so the program is no child of a runner or a hook, and outlives both."""
+    import subprocess
+
+    subprocess.run(
+        ["/bin/sh", "-c", '"$@" &', "sh", *argv],
+        cwd=root,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def tenet(*arguments: str) -> list[str]:
+    return [sys.executable, "-P", "-m", "tenet", *arguments]
 
 
 def command(name: str, *options: str) -> list[str]:
-    return [sys.executable, "-P", "-m", "tenet", "worker", "fire", *options, name]
+    return tenet("worker", "fire", *options, name)

@@ -57,6 +57,10 @@ def _unspaced(character: str) -> str:
     return script if (script := _script(character)) in _UNSPACED else ""
 
 
+def folded(text: str) -> str:
+    return text.casefold().translate(_FOLDING)
+
+
 def split(text: str, *, humps: bool = True) -> list[str]:
     """In lower case and without accents. With `humps`, `addToCart` also gives its three parts."""
     text = re.sub(r"\b([CcFf])#(?!\w)", r"\1sharp", unicodedata.normalize("NFKC", text))
@@ -65,7 +69,7 @@ def split(text: str, *, humps: bool = True) -> list[str]:
         named = re.findall(r"\b[A-Za-z0-9_]*?(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2})[A-Za-z0-9_]*", text)
         text = " ".join([text, *(_HUMP.sub(" ", name) for name in named)])
     found = []
-    for word in text.casefold().translate(_FOLDING).split():
+    for word in folded(text).split():
         if word.isascii():
             found.append(word[:MAX_WORD])
             continue

@@ -1,13 +1,17 @@
 """The index and its two searches, below the command line."""
 
+import contextlib
 import os
+import sqlite3
+import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tenet.memory import index, reminder, search
+from tenet.memory import index, reminder, search, triggers
 from tenet.memory.library import Library
 from tenet.memory.reading import simple_header
 from tenet.records import header
@@ -196,3 +200,27 @@ def test_a_prompt_gets_notes_only_for_a_sensitive_word(root):
     assert reminder.for_prompt(str(root), "Deploy the whole shop.") == ""
     prompts = {"money": "Use a whole cent.", "chinese": "请迁移", "french": "Lance les deploiements."}
     assert all(NOTES[name] in reminder.for_prompt(str(root), text) for name, text in prompts.items())
+
+
+def test_a_prompt_never_waits_for_the_index(root, monkeypatch):
+    started = []
+    monkeypatch.setattr(triggers, "detach", lambda _, argv: started.append(argv))
+    save(root, **{f"many/{n}": f"Deploy number {n} went well." for n in range(150)})
+    save(root, old="Deploy the okapi on Mondays.", new="---\nsupersedes: old\n---\nThat day is over.")
+    save(root, wanted="Deploying the okapi needs a BACKUP.")
+
+    def indexed():
+        return index.using(str(root), lambda opened: opened.db.execute("SELECT * FROM files").fetchall())
+
+    given = reminder.for_prompt(str(root), "Deploy the okapi")
+    assert "BACKUP" in given and "Mondays" not in given and not indexed()
+    subprocess.run(["git", "init", "-q", root], check=True)
+    subprocess.run(*started, cwd=root, check=True)
+    assert len(indexed()) > 150 and "BACKUP" in reminder.for_prompt(str(root), "Deploy the okapi")
+
+    save(root, wanted="Deploying the okapi needs a WITNESS.")
+    with contextlib.closing(sqlite3.connect(root / index.PATH, isolation_level=None)) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        began = time.monotonic()
+        assert "WITNESS" in reminder.for_prompt(str(root), "Deploy the okapi")
+        assert time.monotonic() - began < 10 and len(started) == 1
