@@ -70,7 +70,7 @@ def _write(repo: Repo, branch: str, lines: Sequence[Line], spent: Sequence[str])
         if not (ours := state.of_squad(lines, squad)):
             continue
         name = state.path_of(squad)
-        file, committed = (repo.root / name).resolve(), checkout.committed(repo, head, name)
+        file, committed = state.file_of(repo.root, squad), checkout.committed(repo, head, name)
         staged = checkout.staged(repo, [name])[name]
         for edits, entry in (commit, committed), (index, staged):
             if entry and entry.is_file:

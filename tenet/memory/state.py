@@ -58,10 +58,21 @@ def of_squad(lines: Iterable[Line], squad: str) -> list[Line]:
     return [line for line in lines if not squad or line.squad.casefold() == squad.casefold()]
 
 
+def file_of(root: Path, squad: str) -> Path:
+    """A link that came with a pull could lead to any of the user's files."""
+    file = Path(os.path.realpath(root / path_of(squad)))
+    if not file.is_relative_to(root.resolve()) or file.suffix.lower() != ".md":
+        raise TenetError(
+            f"{path_of(squad)} links to something other than a markdown file of this project.",
+            hint="Replace the link with a file.",
+        )
+    return file
+
+
 def read(root: Path, squad: str = "") -> str:
     try:
-        data = (root / path_of(squad)).read_bytes()
-    except OSError:
+        data = file_of(root, squad).read_bytes()
+    except (OSError, TenetError):
         return ""
     return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", "replace")
 

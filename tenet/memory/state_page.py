@@ -116,7 +116,10 @@ class Page:
 
     def status(self) -> list[str]:
         """L1 in short: what people wrote there, Tenet's newest lines, and what is in progress."""
-        theirs = uncommented("\n".join(row for at, row in self._rows if at == 1)).split("\n")[1:]
+        if not (rows := [row for at, row in self._rows if at == 1]):  # Someone's own layout.
+            text = _FRONTMATTER.sub("", "".join(f"{row}\n" for at, row in self._rows if not at))
+            rows = ["", *(row for row in text.split("\n") if not row.startswith("#"))]
+        theirs = uncommented("\n".join(rows[1:])).split("\n")
         ours = [f"- {line.text}" for level in (1, 2) for line in self.newest(level)[:3]]
         return [*[row for row in map(str.strip, theirs) if row][:12], *ours]
 

@@ -142,3 +142,28 @@ def test_a_squads_conversation_is_judged_by_its_rules_and_folds_what_is_pending(
     assert "Use whole cents." in project.prompts("code-critic")[0]
     assert "Add the price list" in project.git("show", f"HEAD:{BILLING}")
     assert "Backup ran" in state.read(project.root) and "Backup failed" not in state.read(project.root)
+
+
+def test_a_page_with_no_levels_still_has_a_status():
+    assert Page("---\nformat: 1\n---\n# Sales\n\nTwo deals are open.\n").status() == ["Two deals are open."]
+
+
+def test_a_link_out_of_the_project_is_neither_read_nor_written(project):
+    (outside := project.stage / "private.md").write_text("PRIVATE\n")
+    (project.root / STATE).symlink_to(outside)
+    state.record(project.root, "worker/a", "It ran.")
+
+    assert "It ran." in told(project) and "PRIVATE" not in told(project)
+    assert "links to" in folding.attempt(Repo(project.root)) and outside.read_text() == "PRIVATE\n"
+
+
+def test_a_resting_run_is_read_once_until_it_changes_or_is_merged(project, monkeypatch):
+    project.plan(a="")
+    project.run()
+    assert "plan/a is done, not merged yet" in told(project)
+    with monkeypatch.context() as patch:
+        patch.setattr(standing, "_open_runs", None)
+        project.commit({"other.txt": "Unrelated."})
+        assert "plan/a is done, not merged yet" in told(project)
+    project.git("merge", "--no-edit", "tenet/plan")
+    assert "plan/a landed" in told(project) and "not merged" not in told(project)
