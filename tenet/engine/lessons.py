@@ -1,5 +1,6 @@
 """What an author learnt and decided, from its outbox to the notes that land with its job."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -15,11 +16,15 @@ from tenet.records.run import JournalEntry
 
 MAX_LESSONS = 20  # For one job.
 MAX_FILES = 10
+# An author that writes no frontmatter says it like this.
+_LABELLED = re.compile(r"(?im)^[-* \t]*(?:lesson(?: learn(?:ed|t))?|(decision))\**:\** *(\S.*)")
 
 
 def gathered(earlier: Sequence[Lesson], outbox: Outbox) -> tuple[Lesson, ...]:
     """Those of earlier attempts are kept, since an author need not repeat itself."""
     given = [*outbox.lessons, *(replace(lesson, kind="decision") for lesson in outbox.decisions)]
+    labelled = _LABELLED.findall(outbox.body)
+    given += [Lesson(text=text, kind="decision" if decided else "lesson") for decided, text in labelled]
     by_text = {lesson.text: lesson for lesson in (*earlier, *map(Lesson.tidied, given)) if lesson.text}
     return tuple(by_text.values())[-MAX_LESSONS:]
 

@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 
+from tenet.engine.lessons import gathered
+from tenet.records.review import Outbox
 from tests.support.model import steps
 
 OUTBOX = """work; mkdir -p tests; echo "assert True" > tests/test_hooks.py; cat > $TENET_OUTBOX <<END
@@ -81,3 +83,9 @@ def test_what_the_user_remembers_reaches_a_real_conversation(project, model):
     sent = "".join(request.text for request in model.requests)
     assert "Deploy on Mondays, with [redacted DB_PASSWORD] --force" in sent and "stated by a person" in sent
     assert "Fridays" not in sent
+
+
+def test_a_line_of_plain_text_can_be_a_lesson():
+    outbox = Outbox(body="The lesson: none.\nLesson: Use UTC.\n- **Decision:** Coupons never stack.")
+    found = [(lesson.kind, lesson.text) for lesson in gathered((), outbox)]
+    assert found == [("lesson", "Use UTC."), ("decision", "Coupons never stack.")]
