@@ -75,9 +75,9 @@ def remember(
     by_agent: bool,
 ) -> None:
     """Save TEXT as a note in .tenet/knowledge/, for later work. `-` reads standard input."""
-    from tenet.files import save_file
     from tenet.gate.credentials import checkout_redactor
     from tenet.git.repo import Repo
+    from tenet.memory import loose
     from tenet.records import document
     from tenet.records.note import Note
     from tenet.text import timestamp
@@ -114,7 +114,7 @@ def remember(
             click.echo(f"{sources.KNOWLEDGE}/{path.name} was already saved with these words.")
             return
         path = path.with_stem(f"{path.stem}-{os.urandom(2).hex()}")
-    save_file(path, document.render(safe))
+    loose.save(repo.root, f"{sources.KNOWLEDGE}/{path.name}", document.render(safe))
     click.echo(f"Saved {sources.KNOWLEDGE}/{path.name}")
     if safe.body != body:
         click.echo("A secret or a path of this machine was taken out, since notes are committed.")

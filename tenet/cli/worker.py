@@ -74,8 +74,7 @@ def run(name: str) -> None:
     result = workers.run(
         repo, name, attended=not started_by_agent(str(repo.root)), show=lambda s: click.echo(plain(s))
     )
-    said = one_line(result.output.strip().rpartition("\n")[2], 160)
-    click.echo(result.summary.removesuffix(said).rstrip(), err=True)
+    click.echo(result.summary.removesuffix(workers.last_words(result.output)).rstrip(), err=True)
     sys.exit(not result.ok)
 
 

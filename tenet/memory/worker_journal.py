@@ -1,12 +1,13 @@
 """What became of a worker: a line in `STATE.md`, a page a day in the journal, and its last output."""
 
+import itertools
 import socket
 from pathlib import Path
 
 import msgspec
 
 from tenet.files import ignored_folder, save_file
-from tenet.memory import state, triggers
+from tenet.memory import loose, state, triggers
 from tenet.text import digest, timestamp
 
 FOLDER = ".tenet/journal"
@@ -43,14 +44,22 @@ def record(root: Path, name: str, squad: str, result: Result) -> None:
     """The caller holds the worker's lock, and has redacted the summary."""
     set_last(root, name, Result(result.ok, result.summary, at=result.at))
     state.record(root, f"worker/{name}", result.summary, squad=squad)
+    with loose.held(root):
+        _add(root, name, result)
     ignored_folder(root / ".tenet/local")
     save_file(log_path(root, name), result.output.encode())
+
+
+def _add(root: Path, name: str, result: Result) -> None:
     # Each checkout writes pages of its own, so that two people's never conflict.
-    page = root / FOLDER / f"{result.at[:10]}-{name}-{digest(socket.gethostname(), str(root))[:4]}.md"
-    lines = page.read_text("utf-8-sig", "replace").splitlines() if page.exists() else []
+    stem = f"{FOLDER}/{result.at[:10]}-{name}-{digest(socket.gethostname(), str(root))[:4]}"
+    # A page that is committed is closed. Changing it would get in the way of `git pull` and `git switch`.
+    pages = (f"{stem}{f'-{number}' * (number > 1)}.md" for number in itertools.count(1))
+    page = next(page for page in pages if not (root / page).exists() or loose.is_ours(root, page))
+    lines = (root / page).read_text("utf-8").splitlines() if (root / page).exists() else []
     lines = lines or [f"# Worker {name}, {result.at[:10]}", ""]
     mark = "Z ok: " if result.ok else "Z FAILED: "
     lines.append(f"- {result.at[11:19]}{mark}{result.summary}")
     # Successes never push a failure off the page.
     dropped = [number for number, line in enumerate(lines) if line[10:].startswith(mark)][:-MAX_LINES]
-    save_file(page, "".join(f"{line}\n" for n, line in enumerate(lines) if n not in dropped).encode())
+    loose.save(root, page, "".join(f"{line}\n" for n, line in enumerate(lines) if n not in dropped).encode())

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -18,6 +19,10 @@ from tenet.records.worker import Worker
 from tenet.text import duration, one_line, plain
 
 _VARIABLES = ("event", "run", "job", "commit")
+_LABELLED = re.compile(
+    r"""(?i)((?:passw(?:or)?d|secret|token|[_-]key|apikey)["']?\s*[=:]\s*|--password |bearer |"""
+    r"""://[^/:@\s]+:(?=[^/\s]+@))(?!\[redacted)(?:"[^"]*"|'[^']*'|[^\s&]+(?=@)|[^\s&]+)"""
+)
 
 
 class Busy(RunStopped):
@@ -93,6 +98,11 @@ def _unattended(repo: Repo, name: str, facts: Mapping[str, object], env: Mapping
         _execute(repo, worker, facts, env, None)
 
 
+def last_words(output: str) -> str:
+    """They are committed, and a worker loads secrets of its own, whose values Tenet cannot know."""
+    return one_line(_LABELLED.sub(r"\1[redacted]", output.strip().rpartition("\n")[2][:2000]), 160)
+
+
 def _cause(facts: Mapping[str, object]) -> str:
     about = "/".join(str(facts[key]) for key in ("run", "job") if key in facts)
     return "" if facts["event"] == "hand" else f" ({facts['event']} {about}".rstrip() + ")"
@@ -123,7 +133,7 @@ def _execute(
     worker_journal.set_last(repo.root, name, Result(False, f"Worker {name} was cut off{_cause(facts)}."))
     finished = supervisor.run(command, Scope(), show)
     output = redactor.text(plain(finished.stdout + finished.stderr))
-    said = one_line(output.strip().rpartition("\n")[2], 160)
+    said = last_words(output)
     how = f"ran in {duration(finished.seconds)}" if finished.ok else f"failed: it {finished.outcome}"
     result = Result(finished.ok, f"Worker {name} {how}{_cause(facts)}. {said}".strip(), output)
     worker_journal.record(repo.root, name, worker.squad, result)

@@ -2,7 +2,7 @@
 
 import re
 
-from tenet.files import save_file
+from tenet.memory import loose
 from tenet.memory.sources import KNOWLEDGE
 from tenet.planning.studio import Answer, Studio, Task, Unanswered, refuse
 from tenet.text import digest, one_line, slug, timestamp
@@ -45,7 +45,7 @@ def research(studio: Studio, unknown: str) -> None:
             note = studio.prompts.render(
                 "planning/research.md", question=question, found=found, day=timestamp()[:10]
             )
-            save_file(path, note.encode())
+            loose.save(studio.repo.root, name, note.encode())
     text = (
         path.read_text(encoding="utf-8-sig", errors="replace").removeprefix(f"# {question}")
         if path.exists()

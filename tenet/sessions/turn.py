@@ -137,6 +137,7 @@ def _obstacle(session: Session, work: Work) -> Outcome | None:
 
 def _judge_and_merge(session: Session, settings: Settings, work: Work, *, asked: bool) -> Outcome | None:
     """None if the checkout changed meanwhile."""
+    from tenet.memory import loose
     from tenet.sessions import judging
 
     repo, state, mode = session.repo, session.state, settings.config.sessions.merge
@@ -180,7 +181,8 @@ def _judge_and_merge(session: Session, settings: Settings, work: Work, *, asked:
     session.save()
     session.move(commit)
     session.trail.remove("open")
-    files, notes = count(len(work.files), "file"), _fold(session, branch, commit) + notes
+    records = "".join(f" {said}" for said in (loose.attempt(repo), _fold(session, branch, commit)) if said)
+    files, notes = count(len(work.files), "file"), records + notes
     return Outcome(
         "merged",
         f"Merged {files} into {branch} as {commit[:8]}: {_listed(work.files)}. Nothing was pushed.{notes}",
@@ -198,8 +200,7 @@ def _fold(session: Session, branch: str, commit: str) -> str:
     if not state.pending(repo.root):
         return ""
     default = repo.attempt("symbolic-ref", "-q", "refs/remotes/origin/HEAD").out
-    said = folding.attempt(repo) if default in ("", f"refs/remotes/origin/{branch}") else ""
-    return said and f" {said}"
+    return folding.attempt(repo) if default in ("", f"refs/remotes/origin/{branch}") else ""
 
 
 def _listed(names: Iterable[str]) -> str:

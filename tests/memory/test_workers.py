@@ -139,3 +139,15 @@ def test_successes_never_push_a_failure_off_the_journal(project, monkeypatch):
         result = worker_journal.Result(number > 0, f"Try {number}.", at="2030-01-01T00:00:00Z")
         worker_journal.record(project.root, "w", "", result)
     assert [line[-2] for line in journal(project).splitlines()[2:]] == list("0567")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["DB_PASSWORD=hunter2", '{"token": "a hunter2"}', "postgres://me:hunter2@db/x", "Bearer hunter2 refused"],
+)
+def test_a_secret_that_only_the_worker_knows_stays_out_of_its_report(line):
+    said = workers.last_words(f"Starting\nFailed: {line}\n")
+    assert said.startswith("Failed: ") and "hunter2" not in said
+    assert (
+        workers.last_words("Used 40 tokens: see http://host:80/a") == "Used 40 tokens: see http://host:80/a"
+    )

@@ -1,0 +1,32 @@
+"""What Tenet writes outside a run is committed with the next merge, and nothing of the user's is."""
+
+from tenet.memory import worker_journal
+from tests.support.inprocess import command
+
+
+def test_a_merge_commits_tenets_own_records_and_none_of_the_users(project, talk):
+    ours, edited, staged, ignored = (
+        command(project, "remember", f"The {word} note.").split()[1]
+        for word in ("plain", "edited", "staged", "ignored")
+    )
+    theirs = ".tenet/knowledge/mine.md"
+    project.write({edited: "Mine now.", theirs: (project.root / ours).read_text(), "b.txt": "Mine.\n"})
+    project.write({".git/info/exclude": f"/{ignored}\n"})
+    project.git("add", staged, "b.txt")
+    worker_journal.record(project.root, "w", "", worker_journal.Result(True, "First."))
+    (page,) = project.root.glob(".tenet/journal/*")
+    before = project.git("rev-parse", "HEAD")
+
+    talk.write("a.txt", "New.\n")
+    assert "Committed 2 records" in talk.stop()
+
+    committed = set(project.git("diff", "--name-only", before, "HEAD").split())
+    assert committed == {"a.txt", ".tenet/STATE.md", ours, f".tenet/journal/{page.name}"}
+    worker_journal.record(project.root, "w", "", worker_journal.Result(True, "Second."))
+    assert set(project.git("status", "--porcelain", "-uall").split("\n")) == {
+        f"A  {staged}",
+        "M  b.txt",
+        f"?? {edited}",
+        f"?? {theirs}",
+        f"?? .tenet/journal/{page.stem}-2.md",
+    }
