@@ -1,5 +1,6 @@
 """`tenet review`."""
 
+import signal
 import sys
 from pathlib import Path
 from typing import get_args
@@ -28,6 +29,7 @@ def review(base: str | None, kind: Kind, no_model: bool, as_json: bool) -> None:
         if sys.stderr.isatty() and text.startswith(("$ ", "waiting")):
             click.echo(f"{speaker}: {terminal.indented(text, 2)}", err=True)
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # As when CI cancels a job: tidy up.
     repo = Repo(Path.cwd())
     repo.require_version()
     tip, fork = standalone.find_base(repo, base)

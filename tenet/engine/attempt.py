@@ -17,6 +17,7 @@ from tenet.engine.run import Run
 from tenet.engine.status import Activity, State
 from tenet.errors import RunStopped, TenetError
 from tenet.gate.change import Change
+from tenet.gate.checks import FLAKY
 from tenet.gate.gate import TEST_EVIDENCE
 from tenet.git.repo import GitFailed
 from tenet.records.job import Job
@@ -168,12 +169,13 @@ class Attempts:
         if self.review.ahead:
             self.enter("waiting", f"for {', '.join(self.job.needs)} to land")
             branch.wait_until(lambda: all(branch.jobs[n].state == "done" for n in self.job.needs), self.scope)
-            self.desk.transplant(self.ledger, branch.tip)
+            if conflicts := self.desk.transplant(self.ledger, branch.tip):
+                self.run.report(self.id, "conflict", ", ".join(conflicts))
 
     def note_flaky(self, finding: Finding) -> None:
-        failure = one_line(str(finding), 400)
+        failure = self.run.ledgers.redactor.record(finding).gist.removeprefix(FLAKY).strip()
         self.ledger.note(lambda review: replace(review, flaky=(*review.flaky, failure)[-5:]))
-        self.run.report(self.id, "flaky", f"This failed, and then passed on the same code: {failure}")
+        self.run.report(self.id, "flaky", f"{FLAKY} {failure}")
 
     def judge(self) -> None:
         self.catch_up()
@@ -216,6 +218,8 @@ class Attempts:
                 passed := all(opinion.passed for opinion in opinions), time.monotonic() - checked
             )
             self.offered = self.offered if passed else None
+        for finding in opinions[0].findings if opinions[0].passed else ():
+            self.note_flaky(finding)
         self._record(self._round(key, opinions), list(change.directives))
 
     def _round(self, key: str, opinions: tuple[Opinion, ...]) -> Round:
@@ -239,7 +243,7 @@ class Attempts:
         if not round_.passed:
             first = next(opinion for opinion in round_.opinions if not opinion.passed)
             more = f" (and {count(len(round_.blockers) - 1, 'more finding')})" * (len(round_.blockers) > 1)
-            self.run.report(self.id, "rejected", f"{first.source}: {one_line(str(first.blockers[0]))}{more}")
+            self.run.report(self.id, "rejected", f"{first.source}: {first.blockers[0].gist}{more}")
         if self.review.hold:
             self.run.report(self.id, "blocked", self.review.hold.reason)
 

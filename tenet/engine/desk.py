@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from tenet.agents.calls import Errand
 from tenet.engine.ledger import Ledger, Ledgers
 from tenet.engine.site import Lost, Station
-from tenet.engine.transitions import noticing
+from tenet.engine.transitions import after_going_back, noticing
 from tenet.git.objects import RECORDS
 from tenet.git.repo import GitFailed
+from tenet.records.review import Review
 
 
 class Desk:
@@ -41,17 +42,21 @@ class Desk:
         notices = [f"Changes under .tenet/ are dropped, so these have no effect: {', '.join(dropped[:10])}."]
         ledger.update(lambda review: noticing(replace(review, **fields), *notices[: len(dropped)]), code)
 
-    def transplant(self, ledger: Ledger, tip: str) -> None:
-        """Move work that began ahead onto the run's tip. Only a conflict needs its author again."""
-        if self._objects.code(tip) == self._objects.code(ledger.review.base):
+    def transplant(self, ledger: Ledger, tip: str) -> list[str]:
+        """Move work that began ahead onto the run's tip. Only conflicts, if any, need its author again."""
+        objects, review = self._objects, ledger.review
+        landed, assumed = objects.code(tip), objects.code(review.base)
+        if landed == assumed:
             ledger.save(base=tip, ahead="")
-        else:
-            self.rebase(
-                ledger, tip, "The jobs that you build on have landed, and your worktree has their code."
-            )
+            return []
+        offered = objects.differences(objects.code(review.ahead), assumed)
+        misled = any(objects.entry(landed, path) != entry for path, _, entry in offered)
+        ledger.note(lambda review: replace(review, misled=misled))
+        why = "The jobs that you build on have landed, and your worktree has their code."
+        return self.rebase(ledger, tip, why)
 
-    def rebase(self, ledger: Ledger, tip: str, why: str) -> None:
-        """Merge the run's tip into the work, conflict markers and all. The next `open` lays it out."""
+    def rebase(self, ledger: Ledger, tip: str, why: str) -> list[str]:
+        """Merge the run's tip into the work, and return the conflicts. The next `open` lays it out."""
         self.checkpoint(ledger, strict=False)
         repo, base, ahead = self._ledgers.repo, ledger.review.base, ledger.review.ahead
         ours, theirs = (
@@ -65,16 +70,18 @@ class Desk:
                 f" These files conflict: {', '.join(conflicts)}. Resolve each so that both changes work. In"
                 " conflict markers, the upper side is yours and the lower side has landed."
             )
+
+        def merged(review: Review) -> Review:
+            known = tuple(dict.fromkeys([*review.conflicts, *conflicts]))
+            review = replace(review, base=tip, ahead="", worktree="", conflicts=known)
+            if ahead and not conflicts and review.stage == "submitted":
+                return replace(review, moved=True)
+            review = after_going_back(review) if conflicts else review
+            return noticing(replace(review, stage="writing", moved=False, misled=False), why)
+
         self.station.unmark()
-        stage = ledger.review.stage if ahead and not conflicts else "writing"
-        fields = {"base": tip, "ahead": "", "stage": stage, "worktree": "", "moved": stage == "submitted"}
-        ledger.update(
-            lambda review: noticing(
-                replace(review, conflicts=tuple(dict.fromkeys([*review.conflicts, *conflicts])), **fields),
-                why,
-            ),
-            self._objects.edit(tree, {RECORDS: None}),
-        )
+        ledger.update(merged, self._objects.edit(tree, {RECORDS: None}))
+        return conflicts
 
     def _keep_unsaved(self, saved: str | None) -> str | None:
         commit = self.station.unsaved(saved)

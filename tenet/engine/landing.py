@@ -50,7 +50,7 @@ def update(attempts: Attempts, before: str, code: str) -> Update:
         lands=job.id,
         merges=review.merges,
         jobs=[
-            replace(job, state="done", attempts=review.attempts, spend=review.spend),
+            replace(job, state="done", attempts=review.attempts, spend=review.spend, redone=review.redone),
             *_follow_ups(attempts),
         ],
         steers=[s for s in run.steering.steers.values() if any(r.steer == s.id for r in review.receipts)],

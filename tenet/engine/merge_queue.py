@@ -13,7 +13,6 @@ from tenet.engine.branch import Update
 from tenet.engine.run import Run
 from tenet.gate.change import Change
 from tenet.records.verdict import Finding
-from tenet.text import one_line
 
 MAX_BATCH = 32
 _MERGED = "Your work passed, but other jobs landed first, and their work is now merged into your worktree."
@@ -63,7 +62,7 @@ class MergeQueue:
                 with contextlib.ExitStack() as stack:
                     for ticket in batch:
                         stack.enter_context(ticket.attempts.scope.on_cancel(scope.cancel))
-                    self._land(batch, scope)
+                    self._land(batch, scope, {})
             except BaseException as error:
                 for ticket in batch:
                     hit = ticket.attempts.scope.cancelled or not isinstance(error, Cancelled)
@@ -71,28 +70,27 @@ class MergeQueue:
                         ticket.error = error
                         ticket.decided.set()
 
-    def _land(self, batch: Sequence[_Ticket], scope: Scope) -> None:
-        """A ticket that is left undecided is tried again."""
+    def _land(self, batch: Sequence[_Ticket], scope: Scope, red: dict[str, Finding]) -> None:
+        """`red` holds the code that has failed so far. A ticket that is left undecided is tried again."""
         run, tip = self._run, self._run.branch.tip
         scope.check()
         batch, commit = self._stack(batch, tip)
         if not batch:
             return
-        if findings := self._test(batch, commit, tip, scope):
-            if len(batch) > 1:
-                self._land(batch[: len(batch) // 2], scope)
-                self._land(batch[len(batch) // 2 :], scope)
-            elif again := self._test(batch, commit, tip, scope):
-                run.report(
-                    batch[0].attempts.id, "clash", f"It fails with landed work: {one_line(str(again[0]))}"
-                )
-                problems = "\n".join(map(str, again))
-                _send_back(batch[0], f"{_MERGED} Together they fail, which is yours to fix:\n{problems}")
-            else:
-                batch[0].attempts.note_flaky(findings[0])
-                self._commit(batch, scope)
-        else:
+        last, findings = batch[-1], self._test(batch, commit, tip, scope)
+        if not findings:
+            if last.code in red:
+                last.attempts.note_flaky(red[last.code])
             self._commit(batch, scope)
+        elif len(batch) == 1 and last.code in red:
+            gist = run.ledgers.redactor.record(findings[0]).gist
+            run.report(last.attempts.id, "clash", f"It fails with landed work: {gist}")
+            problems = "\n".join(map(str, findings))
+            _send_back(last, f"{_MERGED} Together they fail, which is yours to fix:\n{problems}")
+        else:
+            red[last.code] = findings[0]
+            self._land(batch[: len(batch) // 2], scope, red)
+            self._land(batch[len(batch) // 2 :], scope, red)
 
     def _stack(self, batch: Sequence[_Ticket], tip: str) -> tuple[list[_Ticket], str]:
         """Merge each job onto the ones before it. Returns those that fit, and the result as a commit."""

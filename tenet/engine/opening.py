@@ -5,6 +5,7 @@ import dataclasses
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from tenet.agents import supervisor
 from tenet.agents.keeper import MARK
@@ -25,9 +26,11 @@ from tenet.engine.tidying import clear_away
 from tenet.engine.workshop import Workshop, require_cast
 from tenet.errors import RunStopped, TenetError
 from tenet.gate.bench import Bench, is_occupied
+from tenet.gate.checks import FLAKY
 from tenet.gate.credentials import make_redactor
 from tenet.gate.gate import Gate
 from tenet.gate.verdicts import Panel
+from tenet.git.objects import RECORDS
 from tenet.git.repo import Repo
 from tenet.memory.briefs import Briefs
 from tenet.prompts import Prompts
@@ -218,7 +221,10 @@ def equipped(
         run.site.require(plan)
         if any(job.state == "waiting" for job in plan.jobs.values()):
             _require_green(run, starting_config(run, settings.config), scope, allow_red=allow_red)
-        if not branch.exists and (dirty := repo.uncommitted()):
+        # Settings are read from the checkout, so edits to those do count.
+        if not branch.exists and (
+            dirty := [p for p in repo.uncommitted() if not p.startswith(f"{RECORDS}/")]
+        ):
             report("", "note", f"The run starts from your last commit, without your edits to {_some(dirty)}.")
         branch.commit(lambda: update, scope)
         branch.commit(lambda: staffing.reassign(run), scope)
@@ -238,7 +244,12 @@ def _require_green(run: Run, instead: Config | None, scope: Scope, *, allow_red:
     if (proof.exists() and proof.read_text() == key) or not (config.setup or config.test or config.checks):
         return
     run.report("", "checking", "that the project is green before any work")
-    for finding in run.site.verify(run.branch.tip, {}, run.errand(scope), instead):
+    verify = partial(run.site.verify, run.branch.tip, {}, run.errand(scope), instead)
+    first = verify()
+    findings = verify() if first and not allow_red else first
+    if first and not findings:
+        run.report("", "flaky", f"{FLAKY} {run.ledgers.redactor.record(first[0]).gist}")
+    for finding in findings:
         problem = f"The project is already red before any job, in a fresh worktree of {run.branch.tip[:10]}."
         if not allow_red:
             raise RunStopped(

@@ -1,7 +1,5 @@
 """`tenet review`: the gate on a branch of the user's own, with no plan."""
 
-import contextlib
-import os
 from collections.abc import Callable
 
 import msgspec
@@ -12,6 +10,7 @@ from tenet.agents.scope import Scope
 from tenet.engine.budget import Account, OverBudget, Purse
 from tenet.errors import RunStopped, TenetError
 from tenet.files import ignored_folder
+from tenet.gate import passing
 from tenet.gate.bench import Bench
 from tenet.gate.change import Change
 from tenet.gate.credentials import make_redactor
@@ -102,7 +101,7 @@ def review(
     account = Account(
         Purse(config, Spend(), lambda _: None), lambda _, s, __: spent.append(s), lambda: total(spent)
     )
-    with contextlib.closing(Bench(repo, config, f"review {os.getpid()}")) as bench:
+    with passing.bench(repo, config) as bench:
         gate, errand = gate_for(bench, settings, scope, account, log, models=models)
         try:
             opinions = gate.judge(change, errand)

@@ -61,6 +61,7 @@ class RunStatus(msgspec.Struct, frozen=True, kw_only=True):
     cost: str
     tokens: int
     stranded: Spend  # On jobs that were begun ahead of one that is now blocked or cancelled.
+    redone: Spend = Spend()  # On work begun ahead that went back to its author, since a need had changed.
     jobs: tuple[JobStatus, ...]
     steers: tuple[SteerStatus, ...]
     problems: tuple[str, ...] = ()
@@ -132,6 +133,7 @@ def run_status(
         cost=spent.cost,
         tokens=spent.tokens,
         stranded=total(spend for row in stranded for spend in row.spend.values()),
+        redone=total(spend for j in jobs.values() if (spend := (reviews.get(j.id) or j).redone).calls),
         jobs=rows,
         steers=tuple(_steer_status(steer, reviews) for steer in steers),
         checkpoint=slices.checkpoint(jobs, record, {row.id: row.state for row in rows}),

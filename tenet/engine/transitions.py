@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from tenet.records.review import Hold, Review, Round
+from tenet.records.spend import Spend
 from tenet.records.steer import Receipt, Steer
 from tenet.records.verdict import Opinion
-from tenet.text import count, one_line
+from tenet.text import count
 
 MAX_ROUNDS = 12  # The latest ones are kept.
 MAX_NOTICES = 10
+_MOVED = "After you finished, your work was merged with what has landed, which your worktree now has."
 
 
 def attempts_left(review: Review, max_attempts: int) -> int:
@@ -28,7 +30,7 @@ def escalation(review: Review, max_attempts: int) -> int:
 def paid_for(review: Review, key: str) -> dict[str, Opinion]:
     """Opinions on exactly this work. Those from before a `tenet retry` are asked for again."""
     rounds = [*review.rounds, *([review.unfinished] if review.unfinished else [])]
-    same = [round_ for round_ in rounds if round_.key == key and round_.attempt > review.granted]
+    same = [round_ for round_ in rounds if round_.key == key and round_.attempt > review.retried]
     return {opinion.source: opinion for round_ in same for opinion in round_.opinions}
 
 
@@ -37,8 +39,13 @@ def has_passed(review: Review, key: str) -> bool:
 
 
 def after_round(review: Review, round_: Round, max_attempts: int, directives: Sequence[Steer] = ()) -> Review:
-    earlier = [r for r in review.rounds if not r.passed and r.attempt > review.granted]
-    moved, review = review.moved, replace(review, moved=False)
+    earlier = [r for r in review.rounds if not r.passed and r.attempt > review.retried]
+    # With its needs as it saw them, what critics find is the author's own doing.
+    by_critics = any(o.source.endswith("-critic") and not o.passed for o in round_.opinions)
+    moved = review.moved and (review.misled or not by_critics) and not round_.passed
+    if moved:
+        review = noticing(after_going_back(review), _MOVED)
+    review = replace(review, moved=False, misled=False)
     receipts = _answered(review.receipts, directives, round_)
     review = replace(
         review, rounds=(*review.rounds, round_)[-MAX_ROUNDS:], unfinished=None, mishaps=0, receipts=receipts
@@ -58,8 +65,14 @@ def after_round(review: Review, round_: Round, max_attempts: int, directives: Se
     if attempts_left(review, max_attempts) > 0 and review.repeats < 2:
         return review
     stuck = " The same work or the same findings came back, even with a fresh author." * (review.repeats > 1)
-    reason = f"{count(review.failures, 'attempt')} failed.{stuck} Last: {one_line(str(round_.blockers[0]))}"
+    reason = f"{count(review.failures, 'attempt')} failed.{stuck} Last: {round_.blockers[0].gist}"
     return replace(review, hold=Hold(kind="attempts", reason=reason, at=round_.at))
+
+
+def after_going_back(review: Review) -> Review:
+    """Work that began ahead needs its author again."""
+    redone = review.spend.get("author", Spend()) if review.misled else review.redone
+    return replace(review, misled=False, redone=redone)
 
 
 def _answered(
@@ -98,6 +111,7 @@ def after_retry(review: Review, hint: str = "") -> Review:
         review,
         hold=None,
         granted=review.failures,
+        retried=review.failures,
         repeats=0,
         mishaps=0,
         stage="writing" if hint else review.stage,

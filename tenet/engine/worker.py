@@ -125,7 +125,7 @@ class Worker:
             return True
         if review.stage == "writing":
             attempts.ledger.note(lambda r: transitions.noticing(r, _INTERRUPTED))
-        retried = review.stage == "writing" and review.granted == review.failures > 0 and not review.merges
+        retried = review.stage == "writing" and review.retried == review.failures > 0 and not review.merges
         lacking = not all(
             store.has_landed(run.repo, run.name, need, review.base) for need in attempts.job.needs
         )

@@ -51,6 +51,7 @@ class Failed(Exception):
         output = shorten(plain(finished.stdout or finished.stderr).strip(), 6000)
         super().__init__(f"The {label} `{line}` {finished.outcome}.\n{output}".strip())
         self.finding: Finding = blocker(str(self), "test" if label == "test command" else "harness")
+        self.timed_out = finished.ending == "timeout"
 
 
 class Bench:
@@ -171,13 +172,15 @@ class Bench:
         self._grow(self.desks, desks, commit, errand)
 
     def _grow(self, pool: Pool, wanted: int, commit: str, errand: Errand) -> None:
+        # A `setup` that depends on the whole tree, or on the port, would only have to be done again.
+        lasts = self.setup_key(commit) not in (None, self.repo.objects.code(commit))
         while place := pool.grow(wanted):
             try:
                 with (
                     contextlib.suppress(Failed),
                     self.workspace(place.worktree, errand, "setup") as workspace,
                 ):
-                    self.lay_out(place, workspace, self.light(commit))
+                    self.lay_out(place, workspace, self.light(commit), set_up=lasts)
             finally:
                 pool.give(place)
 

@@ -13,6 +13,7 @@ from tenet.records.config import CONFIG_PATH, Config
 from tenet.records.scenario import Scenario
 from tenet.records.verdict import Evidence, Finding
 
+FLAKY = "This failed, and then passed on the same code:"
 _NO_TESTS = re.compile(r"no tests ran", re.IGNORECASE)
 
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from tenet.gate import credentials
 from tenet.gate.change import Change
 from tenet.git.changes import FileChange
-from tenet.git.objects import SUBMODULE, Entry
+from tenet.git.objects import LINK, SUBMODULE, Entry
 from tenet.git.repo import Repo
 from tenet.globs import matches
 from tenet.records.redact import Redactor
@@ -18,6 +18,7 @@ MAX_PARTS = 100
 
 _MARKER = re.compile(rb"^(?:<{7}|>{7})(?: .*)?\r?$", re.MULTILINE)
 _DIVIDER = re.compile(rb"^(?:={7}|\|{7}(?: .*)?)\r?$", re.MULTILINE)
+_WORKTREE = re.compile(rb"/tenet-[0-9a-f]{10}-(desk|copy)-\d+")
 _LOCK_FILE = re.compile(r"diff --git .*/([\w.-]+\.lock|package-lock\.json|pnpm-lock\.yaml|go\.sum)\n")
 
 
@@ -41,6 +42,10 @@ def inspect(repo: Repo, change: Change, files: Sequence[FileChange], redactor: R
                 "not land. Undo the commits in a submodule; for a plain folder, remove its .git.",
                 "harness",
                 path,
+            )
+        if new and new.mode == LINK and _WORKTREE.search(repo.objects.read(new.oid)):
+            yield blocker(
+                "This links into a temporary worktree. Make it relative.", "product", path
             )
     for file in files:
         if len(file.new or b"") > MAX_FILE_BYTES:

@@ -17,7 +17,7 @@ from tenet.errors import RunStopped
 from tenet.gate import diff, evidence
 from tenet.gate.bench import Bench, Failed
 from tenet.gate.change import Change
-from tenet.gate.checks import Checks
+from tenet.gate.checks import FLAKY, Checks
 from tenet.gate.critics import Critics, squads_of
 from tenet.gate.verdicts import Panel, bounded
 from tenet.globs import matches
@@ -110,6 +110,7 @@ class _Trip:
         self._files = self._repo.objects.changes(self._repo.objects.code(change.base), change.code)
         self._commit = gate.candidate(change)
         self._opinions: list[Opinion] = []
+        self._flaky: tuple[Finding, ...] = ()
         self._sharing = threading.Lock()
         self._critics = Critics(gate.settings, gate.panel, self._repo, change, errand)
 
@@ -120,18 +121,17 @@ class _Trip:
         if findings:
             return (Opinion(source="diff", findings=bounded(findings)),)
         with contextlib.ExitStack() as stack:
-            checked = cache(lambda: stack.enter_context(self._copy("checks")))
             bare = partial(self._gate.bench.copy, self._commit, self._errand, "critics", set_up=False)
             self._shared = cache(lambda: stack.enter_context(bare()))
             try:
-                commands = self._gate.checks.commands
-                seconds = self._gate.checks.run(checked(), self._change.base) if commands else 0
+                checked, seconds = self._check(stack)
             except Failed as failed:
                 return (Opinion(source="checks", findings=(failed.finding,)),)
             self._opinions.append(
                 Opinion(
                     source="checks",
-                    measured=tuple(f"`{line}` passed." for line in commands),
+                    findings=self._flaky,
+                    measured=tuple(f"`{line}` passed." for line in self._gate.checks.commands),
                     unmeasured=() if self._config.test else ("No `test` command is set, so no tests ran.",),
                 )
             )
@@ -148,6 +148,24 @@ class _Trip:
         order = ["checks", "code-critic", TEST_EVIDENCE, "test-critic", "scenarios", "e2e-critic"]
         order += self._gate.settings.critics
         return tuple(sorted(self._opinions, key=lambda opinion: order.index(opinion.source)))
+
+    def _check(self, stack: contextlib.ExitStack) -> tuple[Callable[[], Workspace], float]:
+        """Raises Failed. Returns the copy that passed, which `stack` then holds, and the suite's seconds."""
+        checks = self._gate.checks
+        if not checks.commands:
+            return cache(lambda: stack.enter_context(self._copy("checks"))), 0
+        try:
+            with contextlib.ExitStack() as trial:
+                workspace = trial.enter_context(self._copy("checks"))
+                seconds = checks.run(workspace, self._change.base)
+                stack.push(trial.pop_all())
+                return lambda: workspace, seconds
+        except Failed as failed:
+            if self._flaky or failed.timed_out:
+                raise
+            self._flaky = (replace(failed.finding, severity="advisory", detail=f"{FLAKY} {failed}"),)
+        # In a clean copy, or a formatter that fails and mends the files would pass the second time.
+        return self._check(stack)
 
     def _side_by_side(self, lanes: Sequence[Callable[[], object]]) -> None:
         def stop_the_rest(lane: Future[object]) -> None:
@@ -209,7 +227,7 @@ class _Trip:
             TEST_EVIDENCE, lambda: _opinion(TEST_EVIDENCE, evidence.gather(subject, checked))
         )
         if found.passed:
-            self._critic("test-critic", found)
+            self._critic("test-critic", replace(found, findings=(*found.findings, *self._flaky)))
 
     def _product(self) -> None:
         due = self._change.scenarios

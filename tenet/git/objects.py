@@ -17,7 +17,7 @@ from gitdb import IStream, LooseObjectDB
 from tenet.errors import RunStopped
 from tenet.git.changes import FileChange
 
-FILE, FOLDER, SUBMODULE = "100644", "40000", "160000"
+FILE, FOLDER, LINK, SUBMODULE = "100644", "40000", "120000", "160000"
 RECORDS = ".tenet"
 
 _TREE_ROW = re.compile(rb"\d+ [^\0]+\0.{20}", re.DOTALL)

@@ -1,7 +1,5 @@
 """`tenet ask`: choosing who handles a request, and putting it to them. No work is done here."""
 
-import contextlib
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -17,7 +15,7 @@ from tenet.engine.budget import Account, OverBudget, Purse
 from tenet.engine.logs import Logs
 from tenet.errors import RunStopped, TenetError
 from tenet.files import ignored_folder, save_file
-from tenet.gate.bench import Bench
+from tenet.gate import passing
 from tenet.gate.verdicts import schema
 from tenet.git.repo import Repo
 from tenet.memory import state, workers
@@ -158,7 +156,7 @@ class Orchestrator:
         def again(problem: str) -> str:
             return self._prompts.render("prompts/ask-again.md", problem=problem)
 
-        with contextlib.closing(Bench(repo, config, f"ask {os.getpid()}")) as bench, Scope().child() as scope:
+        with passing.bench(repo, config) as bench, Scope().child() as scope:
             errand = Errand(scope, meter, bench.folder, env, lambda who, text: logs.write("", who, text))
             try:
                 with bench.copy(commit, errand, "router", set_up=False) as workspace:

@@ -36,6 +36,7 @@ class Job(Record, frozen=True, kw_only=True):
     state: Literal["waiting", "done", "cancelled"] = "waiting"
     attempts: int = 0
     spend: dict[str, Spend] = {}
+    redone: Spend = Spend()  # The part of it that went on look-ahead that did not hold.
 
     @property
     def name(self) -> str:
@@ -54,7 +55,9 @@ class Job(Record, frozen=True, kw_only=True):
         planned = digest(
             self.key, self.needs, self.files, self.ui, self.slice, self.agent, self.model, self.mcp
         )
-        return replace(self, origin="plan", planned=planned, state="waiting", attempts=0, spend={})
+        return replace(
+            self, origin="plan", planned=planned, state="waiting", attempts=0, spend={}, redone=Spend()
+        )
 
 
 def require_id(name: str, source: str) -> str:

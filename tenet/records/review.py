@@ -68,7 +68,10 @@ class Review(Record, frozen=True, kw_only=True):
     worktree: str = ""  # Names the one worktree whose files are at least as new as this checkpoint.
     stage: Literal["new", "writing", "submitted"] = "new"
     moved: bool = False  # The submitted work was merged with code that its author has not seen.
+    misled: bool = False  # It began ahead, on code that did not land as it was, and is yet to be judged.
+    redone: Spend = Spend()  # Its author's, on work begun ahead that had to go back for that reason.
     failures: int = 0
+    retried: int = 0  # How many failures there were at the last `tenet retry`.
     granted: int = 0  # Failures that no longer count towards `max_attempts`.
     repeats: int = 0  # Rounds that brought back an earlier tree or the same findings.
     mishaps: int = 0  # Times in a row that the author was killed, stalled or ran out of context.
@@ -79,7 +82,7 @@ class Review(Record, frozen=True, kw_only=True):
     conflicts: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()
     question: str = ""  # The last one asked, so that the next author can make sense of the answer.
-    flaky: tuple[str, ...] = ()  # Checks that failed in the merge queue, and passed when run again.
+    flaky: tuple[str, ...] = ()  # Checks that failed, and passed when run again.
     notes: str = ""
     drift: tuple[str, ...] = ()
     lessons: tuple[Lesson, ...] = ()

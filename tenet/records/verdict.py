@@ -1,9 +1,10 @@
 """What a critic, or Tenet's own checking, says about a change."""
 
+import re
 from typing import Literal
 
 from tenet.records.document import Value
-from tenet.text import digest
+from tenet.text import digest, one_line
 
 Severity = Literal["blocker", "advisory"]
 Category = Literal["product", "test", "harness", "scope"]
@@ -24,6 +25,11 @@ class Finding(Value, frozen=True, kw_only=True):
     def id(self) -> str:
         """What an author quotes to dispute it."""
         return digest(self.file, self.detail)[:6]
+
+    @property
+    def gist(self) -> str:
+        """One line, without the rules that test runners draw."""
+        return one_line(re.sub(r"[-=_]{8,}", " ", str(self)))
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.file and self.line else self.file

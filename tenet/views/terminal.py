@@ -64,9 +64,12 @@ def needs_you(status: RunStatus) -> Iterator[str]:
         elif job.state == "waiting" and "(cancelled)" in job.detail:
             step = "Cancel it too, or change its `needs` and run the plan folder again."
             yield f"{job.id} cannot start: it {job.detail}.\n  {step}"
-    if status.stranded.calls:
-        spent = f"{duration(status.stranded.seconds)} of author time (cost {status.stranded.cost})"
-        yield f"Look-ahead spent {spent} on jobs that now wait for those. Their work is kept."
+    for spend, on in (
+        (status.stranded, "jobs whose needs have not landed. Their work is kept"),
+        (status.redone, "work that had to be reworked, because a job that it built on changed"),
+    ):
+        if spend.calls:
+            yield f"Look-ahead spent {duration(spend.seconds)} of author time (cost {spend.cost}) on {on}."
     if status.checkpoint:
         step = f"Try it, then approve, redirect or end the run, with `tenet checkpoint {status.run}`."
         yield f"Slice {status.checkpoint} is built, and the rest waits for your word.\n  {step}"

@@ -182,3 +182,18 @@ def test_the_demo_catches_and_fixes_a_hollow_test_a_finding_and_a_dead_button(pr
         assert words in output
     project.root = tmp_path / "demo"
     assert sorted(project.landed("shop")) == ["cart", "prices", "search", "storefront"]
+
+
+def test_a_killed_reviews_worktrees_go_with_the_next_review_or_clean(project):
+    project.git("switch", "-qc", "topic")
+    project.commit({"notes.txt": "Notes.\n"})
+    project.script("code-critic", "[ $CALL = 2 ] || { mark asked$CALL; sleep 600; }; pass")
+    for call, tidy in ((1, ["review", "--kind", "chore"]), (3, ["clean"])):
+        review = project.start("review", "--kind", "chore")
+        project.marked(f"asked{call}")
+        review.kill()
+        assert "\n" in project.git("worktree", "list")
+
+        project.tenet(*tidy)
+
+        assert "\n" not in project.git("worktree", "list")

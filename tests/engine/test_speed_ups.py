@@ -3,9 +3,12 @@
 import pytest
 
 from tenet.engine.odds import Odds
+from tenet.engine.transitions import after_round
 from tenet.gate.warmth import Inputs
 from tenet.git.repo import Repo
 from tenet.records.config import Config
+from tenet.records.review import Review, Round
+from tenet.records.verdict import Opinion, blocker
 from tests.support.waiting import gone, until
 
 
@@ -42,6 +45,7 @@ def test_a_parents_rejected_code_never_lands_through_its_child(ahead):
 
     assert "rejected.txt" not in ahead.git("log", "--name-only", "--format=", "tenet/plan")
     assert ahead.states() == {"parent": ("done", 2), "child": ("done", 1)}
+    assert "worktree" not in ahead.file(".tenet/runs/plan/reviews/child.md")
 
 
 def test_a_child_is_not_charged_for_failing_on_code_that_it_never_saw(ahead):
@@ -51,16 +55,41 @@ def test_a_child_is_not_charged_for_failing_on_code_that_it_never_saw(ahead):
     )
     ahead.script("code-critic.parent", "await child; [ $CALL = 1 ] && reject No. || pass")
 
-    ahead.run()
+    assert "had to be reworked" in ahead.run()
 
     assert ahead.file("child.txt") == "parent 2" and len(ahead.prompts("author", "child")) == 3
+    assert "merged with what has landed" in ahead.prompts("author", "child")[1]
+    assert ahead.status()["redone"]["calls"] == 1
+
+
+def test_a_free_attempt_does_not_buy_the_same_tree_a_second_opinion(ahead):
+    ahead.script("author.child", "echo same > child.txt; mark child")
+    ahead.script("code-critic.parent", "await child; [ $CALL = 1 ] && reject No. || pass")
+    ahead.script("code-critic.child", "[ $CALL = 1 ] && reject No. || pass")
+
+    ahead.run(code=1)
+
+    assert ahead.landed() == ["parent"] and len(ahead.prompts("code-critic", "child")) == 1
+
+
+@pytest.mark.parametrize(
+    ("misled", "source", "free"),
+    [(True, "code-critic", True), (False, "checks", True), (False, "code-critic", False)],
+)
+def test_a_moved_job_is_charged_only_for_what_is_its_own_doing(misled, source, free):
+    opinions = (Opinion(source=source, findings=(blocker("No."),)),)
+    round_ = Round(attempt=1, at="", key="k", code="c", opinions=opinions)
+
+    review = after_round(Review(base="b", moved=True, misled=misled), round_, 1)
+
+    assert (review.hold is None) is free
 
 
 def test_a_child_that_conflicts_with_its_changed_parent_goes_back_for_free(ahead):
     ahead.script("author.child", "echo child $CALL > parent.txt; mark child")
     ahead.script("code-critic.parent", "await child; [ $CALL = 1 ] && reject No. || pass")
 
-    ahead.run()
+    assert "conflict   parent.txt" in ahead.run()
 
     assert "These files conflict: parent.txt" in ahead.prompts("author", "child")[1]
     assert ahead.states()["child"] == ("done", 1) and ahead.file("parent.txt") == "child 2"
@@ -127,12 +156,23 @@ def test_a_red_batch_is_bisected_and_only_the_culprit_goes_back(project):
 
 
 def test_a_check_that_fails_once_in_the_merge_queue_is_reported_as_flaky(project):
-    output, _ = ready_together(
-        project, ["a", "b"], '[ ! -e a.txt ] || [ ! -e b.txt ] || ! mkdir "$STAGE/once"'
-    )
+    output, _ = ready_together(project, list("abc"), '! cat a.txt b.txt c.txt || ! mkdir "$STAGE/once"')
 
-    assert "flaky" in output and all(len(project.prompts("author", job)) == 1 for job in "ab")
-    assert "Flaky: The test command" in project.file(f".tenet/runs/plan/reviews/{project.landed()[1]}.md")
+    assert "flaky" in output and all(len(project.prompts("author", job)) == 1 for job in "abc")
+    assert "Flaky: The test command" in project.file(f".tenet/runs/plan/reviews/{project.landed()[2]}.md")
+
+
+def test_a_flaky_check_costs_no_attempt_but_one_that_mends_its_own_copy_fails(project):
+    flaky, formatter = '! mkdir "$STAGE/once$(cat a.txt)"', "[ ! -e untidy ] || ! rm untidy"
+    project.configure(test=flaky, checks=[formatter], max_attempts=1)
+    project.plan(a={"kind": "chore"}, b={"kind": "chore"})
+    project.script("author.b", "touch untidy")
+
+    output = project.run(code=1)
+
+    assert output.count("  flaky  ") == 2  # At the start of the run, and in the gate.
+    assert project.states() == {"a": ("done", 1), "b": ("blocked", 1)}
+    assert "failed, and then passed" in project.prompts("test-critic", "a")[0]
 
 
 def test_setup_runs_again_only_when_its_inputs_or_outputs_changed_and_nothing_leaks(project):

@@ -240,3 +240,15 @@ def test_ignored_files_that_an_author_made_are_named(project):
     project.script("author", "mkdir -p src/build __pycache__; touch src/build/k.txt src/k.txt __pycache__/x")
     project.run()
     assert "do not land: src/build/." in project.tenet("show", "a")
+
+
+def test_a_link_into_the_authors_worktree_does_not_land(project):
+    project.commit({".tenet/config.md": (project.root / ".tenet/config.md").read_text()})
+    project.configure(parallel=2)
+    project.plan(a="")
+    project.script("author", '[ $CALL = 1 ] && ln -s "$PWD/README.md" link || ln -sf README.md link')
+
+    output = project.run()
+
+    assert "links into a temporary worktree" in output and project.file("link") == "README.md"
+    assert "without your edits" not in output  # Those to the config do count.

@@ -8,6 +8,7 @@ SOURCES = {
     "a.ts": "#!/usr/bin/env node\nfunction f(n: number): string { if (n > 1) return `${n}`; }",
     "a.jsx": "export const A = ({ n }) => <p>{n > 1 ? 'many' : 'one'}</p>;",
     "a.go": "package a\n\nfunc F(n int) (int, error) {\n\tif n > 1 {\n\t\tn++\n\t}\n\treturn n + 1, nil\n}\n",
+    "a.js": "exports.f = (n) => n > 1 ? n : require('./b').least;",
 }
 
 

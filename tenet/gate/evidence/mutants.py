@@ -29,7 +29,9 @@ _FLIPS = {"True": "False", "False": "True", "true": "false", "false": "true"}
 _OPERATIONS = re.compile(r"(binary|boolean|comparison)_(operator|expression)|augmented_assignment\w*")
 _BRANCHES = {"if_statement", "elif_clause", "ternary_expression"}
 _YIELDS = {"yield", "yield_expression"}
-_WIRING = re.compile(r"__\w+__\s*[+:]?=|.*\brequire\([^)]*\)[\w.]*;?$|.*getLogger\(|(super|logg?(er|ing)?)\b")
+_WIRING = re.compile(
+    r"__\w+__\s*[+:]?=|[^(>]*\brequire\([^)]*\)[\w.]*;?$|.*getLogger\(|(super|logg?(er|ing)?)\b"
+)
 _SERIALIZES = re.compile(r"(json\.dumps|JSON\.stringify)\(")
 _NOT_VALUES = {*syntax.FUNCTIONS, "class", "none", "null", "undefined", "nil", "list_splat"}
 _NOT_VALUES |= {"dictionary_splat", "spread_element", "assignment", "yield", "keyword_argument"}
