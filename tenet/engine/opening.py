@@ -222,9 +222,8 @@ def equipped(
         if any(job.state == "waiting" for job in plan.jobs.values()):
             _require_green(run, starting_config(run, settings.config), scope, allow_red=allow_red)
         # Settings are read from the checkout, so edits to those do count.
-        if not branch.exists and (
-            dirty := [p for p in repo.uncommitted() if not p.startswith(f"{RECORDS}/")]
-        ):
+        edited = [] if branch.exists else repo.uncommitted()
+        if dirty := [path for path in edited if not path.startswith(f"{RECORDS}/")]:
             report("", "note", f"The run starts from your last commit, without your edits to {_some(dirty)}.")
         branch.commit(lambda: update, scope)
         branch.commit(lambda: staffing.reassign(run), scope)

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from tenet.agents.scope import Cancelled, Scope
 from tenet.engine import live, notes, opening
 from tenet.engine.branch import Update
+from tenet.engine.events import Halt
 from tenet.engine.logs import Logs
 from tenet.engine.run import Report, Run
-from tenet.engine.runner import Halt, Runner
+from tenet.engine.runner import Runner
 from tenet.engine.status import RunStatus, resting_state, run_status
 from tenet.engine.tidying import clear_away
 from tenet.errors import RunStopped, TenetError
@@ -122,15 +123,15 @@ class Service:
         actions: dict[object, Callable[[], object]] = {
             "scan": runner.run.steering.scan,
             "retire": lambda: runner.run.steering.retire(request["steer"]),
-            "unpark": runner.unpark,
+            "unpark": runner.jobs.unpark,
             "pause": runner.pause,
             "resume": runner.resume,
-            "retry": lambda: runner.retry(request["job"], request["hint"]),
-            "cancel": lambda: runner.cancel(request["job"]),
+            "retry": lambda: runner.jobs.retry(request["job"], request["hint"]),
+            "cancel": lambda: runner.jobs.cancel(request["job"]),
         }
         if verb not in actions:
             raise TenetError(f"The runner does not know `{one_line(str(verb))}`.", hint="Restart the run.")
-        runner.call(actions[verb])
+        runner.events.call(actions[verb])
         return runner.status()
 
 

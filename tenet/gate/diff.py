@@ -44,9 +44,7 @@ def inspect(repo: Repo, change: Change, files: Sequence[FileChange], redactor: R
                 path,
             )
         if new and new.mode == LINK and _WORKTREE.search(repo.objects.read(new.oid)):
-            yield blocker(
-                "This links into a temporary worktree. Make it relative.", "product", path
-            )
+            yield blocker("This links into a temporary worktree. Make it relative.", "product", path)
     for file in files:
         if len(file.new or b"") > MAX_FILE_BYTES:
             yield blocker(

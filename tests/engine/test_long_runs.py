@@ -6,7 +6,7 @@ import pytest
 
 from tenet.agents.scope import Scope
 from tenet.engine import logs, transitions
-from tenet.engine.runner import Halt
+from tenet.engine.events import Halt
 from tenet.records.review import Review, Round
 from tenet.records.verdict import Opinion, blocker
 from tests.support.project import document
