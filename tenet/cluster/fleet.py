@@ -1,6 +1,5 @@
-"""The nodes that a run is using, as they come and go. Ray says which are alive, and where there is room."""
+"""The nodes that a run is using, as they come and go. Ray says which are alive."""
 
-import contextlib
 import random
 import threading
 import time
@@ -8,10 +7,9 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from ray.util import placement_group, placement_group_table, remove_placement_group
-
 from tenet.agents.scope import Scope
-from tenet.cluster.connection import NODE_ID, Machine, machines
+from tenet.cluster.connection import Machine, machines
+from tenet.cluster.leases import Leases
 from tenet.cluster.link import Link
 from tenet.engine.run import Run
 from tenet.engine.site import Lost
@@ -41,7 +39,7 @@ class Fleet:
         self._joining: dict[str, Link] = {}
         self._losses: Counter[str] = Counter()
         self._hopeless = False
-        self._wanted: list[Link] = []  # By jobs that can work nowhere else.
+        self.leases = Leases(self._settings.cpus, self._await_links)
         self._closing = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self.on_change: Callable[[], object] = lambda: None
@@ -94,6 +92,7 @@ class Fleet:
 
     def _watch(self) -> None:
         while not self._closing.wait(SURVEY_SECONDS):
+            self.leases.expire()
             alive = {machine.id: machine for machine in machines(self._settings.cpus)}
             for node, link in self._links.copy().items():
                 if link.lost or node not in alive:
@@ -121,35 +120,6 @@ class Fleet:
     def anywhere(self, scope: Scope) -> Link:
         """For work that takes no slot, and belongs to no job's node."""
         return random.choice(self._await_links(scope))
-
-    def lease(
-        self, scope: Scope, only: Link | None, on_wait: Callable[[], object]
-    ) -> tuple[Link, Callable[[], None]]:
-        """A slot, which is a placement group, and how to give it back. Raises Lost if `only` is."""
-        with contextlib.ExitStack() as waiting:
-            if only:
-                self._wanted.append(only)
-                waiting.callback(self._wanted.remove, only)
-            while True:
-                choices = self._choices(scope, only)
-                selector = {NODE_ID: f"in({','.join(choices)})"}
-                group = placement_group([{"CPU": self._settings.cpus}], bundle_label_selector=[selector])
-                with contextlib.ExitStack() as held:
-                    held.callback(remove_placement_group, group)
-                    while not (placed := group.wait(1)) and choices == self._choices(scope, only):
-                        on_wait()
-                    if placed and (
-                        link := choices.get(placement_group_table(group)["bundles_to_node_id"][0])
-                    ):
-                        return link, held.pop_all().close
-
-    def _choices(self, scope: Scope, only: Link | None) -> dict[str, Link]:
-        """A job that is coming back with findings goes before any that has not begun."""
-        scope.check()
-        if only and only.lost:
-            raise only.lose()
-        links = [only] if only else self._await_links(scope)
-        return {link.machine.id: link for link in [one for one in links if one not in self._wanted] or links}
 
     def close(self) -> None:
         self._closing.set()

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import os
 import threading
+import time
 import traceback
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
@@ -25,17 +26,18 @@ class Host:
         self._scopes: dict[int, Scope] = defaultdict(Scope)  # A cancellation can overtake its call.
         self._waiting: dict[int, Callable[[bytes], object]] = {}
         self._tickets = itertools.count()
-        self._heard = threading.Event()
+        self._heard = time.monotonic()
         threading.Thread(target=self._watch_runner, daemon=True).start()
 
     def _watch_runner(self) -> None:
-        """Ray ends an actor whose owner has died, but not on a node that is cut off, and cannot be told."""
-        while self._heard.wait(SILENCE_SECONDS):
-            self._heard.clear()
+        """Ray ends an actor whose owner has died, but not if the node is cut off or its raylet has gone."""
+        raylet = os.getppid()
+        while os.getppid() == raylet and time.monotonic() - self._heard < SILENCE_SECONDS:
+            time.sleep(1)
         os._exit(1)  # The keepers then end every agent.
 
     async def ping(self) -> None:
-        self._heard.set()
+        self._heard = time.monotonic()
 
     async def greet(self) -> tuple[str, bool]:
         return __version__, wants_token()

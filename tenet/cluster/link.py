@@ -96,26 +96,28 @@ class Link:
         scope, ended = packer.scope, None
         try:
             with scope.on_cancel(lambda: self._actor.cancel.remote(number)):
-                for reference in stream:
-                    messages: list[Message] = ray.get(reference)
-                    if self.lost:
-                        break
-                    for message in messages:
+                while not ended:
+                    for message in self._next(stream):
                         if message.callback is None:
                             ended = unpack(message.data, scope)
                         else:
                             self._call_back(packer.callbacks[message.callback], message, scope)
-                    if ended:
-                        break
-        except ray.exceptions.RayError:
-            raise self.lose() from None
         except BaseException:
-            self._actor.cancel.remote(number)
+            if not self.lost:
+                self._actor.cancel.remote(number)
             raise
-        if ended is None:
-            raise self.lose()
         result: T = ended.result()
         return result
+
+    def _next(self, stream: Any) -> list[Message]:
+        """A stream can stay open after Ray has declared its node dead."""
+        with contextlib.suppress(ray.exceptions.RayError, StopIteration):
+            while not self.lost:
+                if ray.wait([stream], timeout=1)[0]:
+                    messages: list[Message] = ray.get(next(stream))
+                    if not self.lost:
+                        return messages
+        raise self.lose()
 
     def _call_back(self, callback: Callback, message: Message, scope: Scope) -> None:
         def answer() -> None:
@@ -138,7 +140,7 @@ class Link:
             if head not in self._has:
                 self.call(Node.receive, bundles.create(self._repo, head, self._latest))
                 self._note(head)
-            self._has.update((base, code or base))
+            self._has.update((base, self._repo.objects.commit(head).tree))
         return head
 
     def _note(self, commit: str) -> None:

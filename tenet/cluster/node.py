@@ -69,7 +69,8 @@ class Node:
         repo, config = self.repo, replace(kit.settings.config, parallel=slots)
         self._run, self.owner = kit.run, live.owner(repo, kit.run)
         self.settings = dataclasses.replace(kit.settings, config=config)
-        supervisor.end_strays(self.owner)
+        if self._stack.enter_context(live.locked(repo, kit.run, os.getpid())):
+            supervisor.end_strays(self.owner)
         repo.env[MARK] = f"{self.owner}/git"
         self._berth.furnish(kit)
         os.environ.update(kit.env, TENET_NODE=self._name)

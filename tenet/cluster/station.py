@@ -43,7 +43,7 @@ class FarStation:
 
     def reserve(self, scope: Scope, on_wait: Callable[[], object]) -> Callable[[], object]:
         before = self.link
-        self.link, release = self._fleet.lease(scope, before, on_wait)
+        self.link, release = self._fleet.leases.take(scope, before, on_wait)
         if not before:
             self._run.logs.write(self._job, "tenet", f"on the node {self.link.machine.name}")
         return release
