@@ -165,7 +165,9 @@ def test_a_harness_forbids_paths_and_its_rules_reach_authors_and_critics(project
 
     project.run()
 
-    assert "README.md: The plan's harness.md, or the job's squad, forbids" in project.prompts("author", "a")[1]
+    assert (
+        "README.md: The plan's harness.md, or the job's squad, forbids" in project.prompts("author", "a")[1]
+    )
     assert (
         "RULE-TEXT" in project.prompts("author", "a")[0]
         and "RULE-TEXT" in project.prompts("code-critic", "a")[0]
