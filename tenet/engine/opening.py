@@ -221,9 +221,9 @@ def equipped(
         run.site.require(plan)
         if any(job.state == "waiting" for job in plan.jobs.values()):
             _require_green(run, starting_config(run, settings.config), scope, allow_red=allow_red)
-        # Settings are read from the checkout, so edits to those do count.
+        counted = (f"{RECORDS}/", f"{branch.record.folder}/")  # These are read from the checkout.
         edited = [] if branch.exists else repo.uncommitted()
-        if dirty := [path for path in edited if not path.startswith(f"{RECORDS}/")]:
+        if dirty := [path for path in edited if not path.startswith(counted)]:
             report("", "note", f"The run starts from your last commit, without your edits to {_some(dirty)}.")
         branch.commit(lambda: update, scope)
         branch.commit(lambda: staffing.reassign(run), scope)

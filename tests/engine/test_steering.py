@@ -176,7 +176,7 @@ def test_an_emergency_stops_everything_and_outlasts_a_crash_until_resume(project
     project.tenet("resume")
     run.finish()
     assert project.file("a.txt") == "1\n2" and project.states() == {"a": ("done", 1)}
-    assert "Wrong database!" in project.prompts("author", "a")[1]
+    assert "whatever caused the stop:\n\nWrong database!" in project.prompts("author", "a")[1]
 
 
 def test_a_detached_run_can_be_paused_followed_and_resumed(project):

@@ -243,7 +243,7 @@ def test_ignored_files_that_an_author_made_are_named(project):
 
 
 def test_a_link_into_the_authors_worktree_does_not_land(project):
-    project.commit({".tenet/config.md": (project.root / ".tenet/config.md").read_text()})
+    project.commit({".tenet/config.md": "", "plan/spec.md": ""})
     project.configure(parallel=2)
     project.plan(a="")
     project.script("author", '[ $CALL = 1 ] && ln -s "$PWD/README.md" link || ln -sf README.md link')
@@ -251,4 +251,4 @@ def test_a_link_into_the_authors_worktree_does_not_land(project):
     output = project.run()
 
     assert "links into a temporary worktree" in output and project.file("link") == "README.md"
-    assert "without your edits" not in output  # Those to the config do count.
+    assert "without your edits" not in output  # Those to the config and the plan do count.
