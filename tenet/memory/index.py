@@ -73,6 +73,15 @@ def _with(root: str, path: str, work: "Callable[[Index], T]", wait: float) -> "T
         return work(Index(root, db, is_kept=path != ":memory:"))
 
 
+def _changed(had: list[str], old: "array[int]", has: list[str], new: list[int]) -> list[tuple[str, int]]:
+    """Each name with its new stamp, or -1 if it has gone."""
+    if had == has:
+        return [(name, stamp) for name, stamp, was in zip(has, new, old, strict=True) if stamp != was]
+    known = dict(zip(had, old, strict=False))
+    fresh = [(name, stamp) for name, stamp in zip(has, new, strict=True) if known.pop(name, None) != stamp]
+    return [*((name, -1) for name in known), *sorted(fresh)]
+
+
 class Index:
     def __init__(self, root: str, db: sqlite3.Connection, *, is_kept: bool) -> None:
         self.root, self.db, self.is_kept = root, db, is_kept
@@ -120,10 +129,12 @@ class Index:
             known = self._listings(shelf)
             for key in sorted(key for key in rows.keys() | known.keys() if rows.get(key) != known.get(key)):
                 folder, (names, stamps) = os.fsdecode(key), known.get(key, (b"", b""))
-                had = dict(zip(os.fsdecode(names).split("\0"), array("q", stamps), strict=False))
-                has = dict(zip(*found.get(folder, ([], [])), strict=True))
-                for name in sorted({name for name, _ in had.items() ^ has.items()}):
-                    path, wanted = f"{folder}/{name}", sources.is_searched(name, has.get(name, -1))
+                before, now = (
+                    (os.fsdecode(names).split("\0"), array("q", stamps)),
+                    found.get(folder, ([], [])),
+                )
+                for name, stamp in _changed(*before, *now):
+                    path, wanted = f"{folder}/{name}", sources.is_searched(name, stamp)
                     self.put(shelf, "", path, sources.read(self.root, path) if wanted else None)
                 self.db.execute("DELETE FROM listings WHERE shelf = ? AND folder = ?", (shelf, key))
                 if key in rows:

@@ -44,11 +44,15 @@ def _settings(opened: Index, config: bytes) -> tuple[list[str], int, int]:
 def _notes(opened: Index, config: bytes, text: str) -> str:
     sensitive, notes, characters = _settings(opened, config)
     said = words.split(_ends(text, 4000))
-    languages = {"english", words.language(said)}
-    stems = {(name, words.stem(word, name)) for word in set(said) for name in languages}
+    phrases = [words.split(phrase, humps=False) for phrase in sensitive]
+    # Stemming a long paste is slow, and English stemming keeps a word's first two letters.
+    starts = {word[:2] for phrase in phrases for word in phrase}
+    likely = {word for word in said if word[:2] in starts or not word.isascii()}
+    languages = {words.language(said): set(said), "english": likely}
+    stems = {(name, words.stem(word, name)) for name, tried in languages.items() for word in tried}
     keys = [
         key
-        for key in (words.split(phrase, humps=False) for phrase in sensitive)
+        for key in phrases
         if key and all(any((name, words.stem(word, name)) in stems for name in languages) for word in key)
     ]
     if not (keys and notes):
