@@ -8,6 +8,7 @@ from tenet.git import quick
 from tenet.guard.paths import git_home
 
 KNOWLEDGE = ".tenet/knowledge"
+JOURNAL = ".tenet/journal"
 MAX_BYTES = 1 << 20  # Of one file. The rest is not searched.
 _SUFFIXES = (".md", ".markdown", ".txt")
 _LITTER = ".#~"  # How the names of editors' own files start.
@@ -64,7 +65,7 @@ def is_searched(name: str, stamp: int) -> bool:
 def in_checkout(root: str, shelf: str) -> Listings:
     """The shelf is `notes`, or `history` for the journal and the specs."""
     listings: Listings = {}
-    _scan(root, KNOWLEDGE if shelf == "notes" else ".tenet/journal", listings)
+    _scan(root, KNOWLEDGE if shelf == "notes" else JOURNAL, listings)
     if shelf == "history" and os.path.isdir(f"{root}/.tenet/runs"):
         for run in os.listdir(f"{root}/.tenet/runs"):
             _scan(root, f".tenet/runs/{run}/journal", listings)

@@ -8,9 +8,9 @@ import msgspec
 
 from tenet.files import ignored_folder, save_file
 from tenet.memory import loose, state, triggers
+from tenet.memory.sources import JOURNAL
 from tenet.text import digest, timestamp
 
-FOLDER = ".tenet/journal"
 MAX_LINES = 100  # Of each kind, in a day's page.
 
 
@@ -52,7 +52,7 @@ def record(root: Path, name: str, squad: str, result: Result) -> None:
 
 def _add(root: Path, name: str, result: Result) -> None:
     # Each checkout writes pages of its own, so that two people's never conflict.
-    stem = f"{FOLDER}/{result.at[:10]}-{name}-{digest(socket.gethostname(), str(root))[:4]}"
+    stem = f"{JOURNAL}/{result.at[:10]}-{name}-{digest(socket.gethostname(), str(root))[:4]}"
     # A page that is committed is closed. Changing it would get in the way of `git pull` and `git switch`.
     pages = (f"{stem}{f'-{number}' * (number > 1)}.md" for number in itertools.count(1))
     page = next(page for page in pages if not (root / page).exists() or loose.is_ours(root, page))

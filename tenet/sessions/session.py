@@ -19,6 +19,8 @@ from tenet.git.objects import RECORDS, Entry
 from tenet.git.repo import Repo
 from tenet.git.worktree import holder, write_excludes
 from tenet.guard import paths
+from tenet.memory import loose
+from tenet.memory.sources import JOURNAL
 from tenet.records.redact import Redactor
 from tenet.records.settings import read_settings
 from tenet.records.spend import Spend
@@ -112,6 +114,7 @@ class Session:
             if ".git" not in path.lower().split("/")
             and path.encode(errors="replace").decode() == path
             and not any((root / folder / ".git").exists() for folder in Path(path).parents[:-1])
+            and not (path.startswith(f"{JOURNAL}/") and loose.is_ours(root, path))  # A worker ran meanwhile.
         ]
         excludes = write_excludes(
             self.repo, Path(self.trail.folder, "excludes"), LITTER + "/.claude/settings.local.json\n"

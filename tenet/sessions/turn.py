@@ -13,6 +13,7 @@ from tenet.errors import TenetError
 from tenet.git import checkout
 from tenet.git.repo import Repo
 from tenet.guard import paths
+from tenet.memory import loose
 from tenet.records.settings import Settings, read_settings
 from tenet.records.verdict import Opinion
 from tenet.sessions.session import TRAILER, Session
@@ -137,7 +138,6 @@ def _obstacle(session: Session, work: Work) -> Outcome | None:
 
 def _judge_and_merge(session: Session, settings: Settings, work: Work, *, asked: bool) -> Outcome | None:
     """None if the checkout changed meanwhile."""
-    from tenet.memory import loose
     from tenet.sessions import judging
 
     repo, state, mode = session.repo, session.state, settings.config.sessions.merge

@@ -30,3 +30,12 @@ def test_a_merge_commits_tenets_own_records_and_none_of_the_users(project, talk)
         f"?? {theirs}",
         f"?? .tenet/journal/{page.stem}-2.md",
     }
+
+
+def test_a_worker_that_reports_during_a_tool_call_is_not_the_conversation(project, talk):
+    with talk.tool("Bash", command="make"):
+        project.write({"a.txt": "New.\n"})
+        worker_journal.record(project.root, "w", "", worker_journal.Result(True, "During."))
+    worker_journal.record(project.root, "w", "", worker_journal.Result(True, "After."))
+
+    assert "Merged 1 file" in talk.stop() and project.git("status", "--porcelain") == ""
