@@ -38,5 +38,5 @@ def _conversations(repo: Repo, config: Config, dry: bool) -> Iterator[cleaning.O
         yield cleaning.Outcome(merged, branch, f"It is {'' if merged else 'not all '}in your current branch.")
     if number := leftovers.worktrees(repo, config, dry=dry):
         yield cleaning.Outcome(
-            True, f"{count(number, 'worktree')} of conversations", "They were scratch copies."
+            True, f"{count(number, 'worktree')} of conversations and reviews", "They were scratch copies."
         )
