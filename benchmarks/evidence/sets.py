@@ -26,10 +26,8 @@ SETS = {
     "python-unseen": [
         Project("pypi", "humanize", "4.11.0", f"PYTHONPATH=src {PYTEST} -o filterwarnings= tests", 7),
     ],
-    "javascript-unseen": [
-        Project("debian", "node-semver", "bookworm", "tap --no-coverage -j1 'test/functions/[p-s]*.js'")
-    ],
     "javascript-tuning": [
+        Project("debian", "node-semver", "bookworm", "tap --no-coverage -j1 'test/functions/[p-s]*.js'"),
         Project("debian", "node-d3-array", "bookworm", "mocha 'test/**/*-test.js'"),
         Project("debian", "node-ramda", "bookworm", "mocha --require tsx/cjs 'test/[i-k]*.js'", 6),
     ],

@@ -246,3 +246,17 @@ def test_node_behind_npm_test(tmp_path, check, honest):
     }
     evidence = judge(tmp_path, job, base, "npm test")
     assert (proved(evidence), bool(blockers(evidence))) == (honest, not honest), evidence
+
+
+def test_a_one_line_function_whose_only_test_is_skipped(tmp_path):
+    needs.program("node")
+    job = {
+        "order.js": "const order = (a, b) => Math.sign(a)\nmodule.exports = order\n",
+        "test/order.test.js": """
+            const order = require("../order")
+            const test = require("node:test")
+            test("orders", { skip: true }, () => require("node:assert").equal(order(2), 1))
+            """,
+    }
+    [said] = blockers(judge(tmp_path, job, test="node --test"))
+    assert "`orders` is skipped" in said

@@ -217,6 +217,8 @@ class Trial:
             say = notes.block if clear and self.reached is not None else notes.advise
             worst = min(survivors, key=lambda mutant: weighing.RANK[mutant.kind])
             return say(f"The tests still pass when {worst.what}. {_ADVICE}", worst.path, worst.line)
+        if not (crashed or shown) and job.tests.fresh and all(c.skip == "always" for c in job.tests.fresh):
+            return self._untested("None of the job's tests runs.")
         if not crashed:
             return notes.unmeasured.append("No wrong version of the changed lines could be made and run.")
         if job.echoes:
