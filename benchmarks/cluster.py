@@ -112,7 +112,7 @@ def kills() -> None:
     author = f"sleep 2; {DIGEST}"
     with planned(FORTY, DIGEST) as project:
         expected = finish(project, start(project, None))
-    for mishap in (runner_killed, runner_silent, node_killed):
+    for mishap in (runner_killed, runner_silent, node_killed, raylet_killed):
         with cluster_of(0, 4, 4) as cluster, planned(FORTY, author) as project:
             project.script("author.l1j0", f'mark at "$$ $HOME"; [ $CALL != 1 ] || sleep 999; {DIGEST}')
             run = start(project, cluster)
@@ -148,6 +148,12 @@ def node_killed(run: Started, author: int, node: Node) -> Started:
     return run
 
 
+def raylet_killed(run: Started, author: int, node: Node) -> Started:
+    next(process for process in node.family() if process.name() == "raylet").kill()
+    report("raylet alone killed: its author had ended", lambda: gone(author))
+    return run
+
+
 def scale() -> None:
     times = []
     for nodes in ((4,), (4, 4)):
@@ -168,12 +174,14 @@ def overhead() -> None:
 
 
 def queue() -> None:
-    """Authors take 20 s, and so do the tests. The rate is taken from the first landing to the last."""
-    for slots in (8, 16, 32, 64):
+    """Authors take 20 s, and so do the tests. Three rounds of jobs are written."""
+    for slots in (16, 32, 64):
         size = slots * 3
         with (
             cluster_of(slots // 2, slots // 2) as cluster,
-            planned(wide(size), "sleep 20; work", test="sleep 20", final_reviews=0) as project,
+            planned(
+                wide(size), "sleep 20; work; touch $STAGE/written", test="sleep 20", final_reviews=0
+            ) as project,
         ):
             run = start(project, cluster)
             runner, cpu = psutil.Process(run.process.pid), 0.0
@@ -182,12 +190,9 @@ def queue() -> None:
                     cpu = sum(runner.cpu_times()[:4])
                 time.sleep(0.5)
             finish(project, run)
-            times = project.git(
-                "log", "--reverse", "--format=%ct", "--grep=^Tenet-Job:", "tenet/plan"
-            ).split()
-        later = [int(at) for at in times if int(at) > int(times[0]) + 5]
-        rate, offered = len(later) / (later[-1] - int(times[0])) * 60, slots * 3
-        print(f"{slots} slots offer {offered} jobs a minute, and {rate:.0f} land")
+            landed = int(project.git("log", "-1", "--format=%ct", "--grep=^Tenet-Job:", "tenet/plan"))
+            behind = landed - (project.stage / "written").stat().st_mtime
+        print(f"{slots} slots, {size} jobs: the last landed {behind:.0f} s after the last was written")
         print(f"  the runner's CPU: {cpu / size:.2f} s a job")
 
 

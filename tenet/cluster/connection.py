@@ -52,7 +52,7 @@ def machines(cpus: float) -> list[Machine]:
 
 
 def wants_token() -> bool:
-    """Ray's authentication is on unless this says otherwise."""
+    """Ray's authentication is on unless this says otherwise, and Ray connects no two sides that differ."""
     return os.environ.get("RAY_AUTH_MODE", "token").lower() == "token"
 
 

@@ -13,7 +13,6 @@ from typing import Any
 
 from tenet import __version__
 from tenet.agents.scope import Scope
-from tenet.cluster.connection import wants_token
 from tenet.cluster.crossing import Message, outcome, pack, unpack
 from tenet.cluster.node import Node
 
@@ -39,8 +38,8 @@ class Host:
     async def ping(self) -> None:
         self._heard = time.monotonic()
 
-    async def greet(self) -> tuple[str, bool]:
-        return __version__, wants_token()
+    async def version(self) -> str:
+        return __version__
 
     async def call(self, number: int, data: bytes) -> AsyncIterator[list[Message]]:
         loop, scope, mail = asyncio.get_running_loop(), self._scopes[number], asyncio.Queue[Message]()

@@ -12,7 +12,7 @@ import ray
 
 from tenet import __version__
 from tenet.agents.scope import Scope
-from tenet.cluster.connection import AUTHENTICATE, NODE_ID, UNAUTHENTICATED, Machine, wants_token
+from tenet.cluster.connection import NODE_ID, Machine
 from tenet.cluster.crossing import Callback, Message, Packer, outcome, pack, unpack
 from tenet.cluster.host import SILENCE_SECONDS, Host
 from tenet.cluster.kit import Kit
@@ -60,7 +60,7 @@ class Link:
     def open(self, kit: Kit) -> None:
         """Raises TenetError if the node is unfit, or Lost."""
         try:
-            version, authenticated = ray.get(self._actor.greet.remote())
+            version = ray.get(self._actor.version.remote())
         except ray.exceptions.RayError as error:
             if not getattr(error, "actor_init_failed", False):
                 raise self.lose() from None
@@ -68,8 +68,6 @@ class Link:
             raise TenetError(f"Tenet cannot start there: {cause}", hint=_SAME_TENET) from None
         if version != __version__:
             raise TenetError(f"It has Tenet {version}.", hint=_SAME_TENET)
-        if wants_token() and not authenticated:
-            raise TenetError(UNAUTHENTICATED, hint=AUTHENTICATE)
         if (cached := self.call(Node.arrive, kit.project, kit.shallow)) and self._repo.resolve(cached):
             self._note(cached)
         self.provide(kit.head)
