@@ -1,11 +1,14 @@
 """The nodes that a run is using, as they come and go. Ray says which are alive."""
 
+import contextlib
 import random
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+
+from ray.exceptions import RayError
 
 from tenet.agents.scope import Scope
 from tenet.cluster.connection import Machine, machines
@@ -92,20 +95,24 @@ class Fleet:
 
     def _watch(self) -> None:
         while not self._closing.wait(SURVEY_SECONDS):
-            self.leases.expire()
-            alive = {machine.id: machine for machine in machines(self._settings.cpus)}
-            for node, link in self._links.copy().items():
-                if link.lost or node not in alive:
-                    del self._links[node]
-                    soon = time.monotonic() - link.born < SOON_SECONDS
-                    self._losses[node] = self._losses[node] + 1 if soon else 0
-                    self._run.report("", "warning", str(link.lose()))
-                    self._announce()
-            usable = {node for node in alive if self._losses[node] < MAX_LOSSES}
-            self._hopeless = bool(alive) and not usable
-            for node in usable - self._joining.keys() - self._links.keys():
-                link = self._joining[node] = Link(self._run.repo, alive[node])
-                threading.Thread(target=self._join_late, args=(link,), daemon=True).start()
+            with contextlib.suppress(RayError):  # The head is slow to answer. If it stays so, Ray ends us.
+                self.leases.expire()
+                self._survey()
+
+    def _survey(self) -> None:
+        alive = {machine.id: machine for machine in machines(self._settings.cpus)}
+        for node, link in self._links.copy().items():
+            if link.lost or node not in alive:
+                del self._links[node]
+                soon = time.monotonic() - link.born < SOON_SECONDS
+                self._losses[node] = self._losses[node] + 1 if soon else 0
+                self._run.report("", "warning", str(link.lose()))
+                self._announce()
+        usable = {node for node in alive if self._losses[node] < MAX_LOSSES}
+        self._hopeless = bool(alive) and not usable
+        for node in usable - self._joining.keys() - self._links.keys():
+            link = self._joining[node] = Link(self._run.repo, alive[node])
+            threading.Thread(target=self._join_late, args=(link,), daemon=True).start()
 
     def _await_links(self, scope: Scope) -> list[Link]:
         while not (links := self.links):
