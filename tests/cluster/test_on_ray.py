@@ -102,6 +102,9 @@ def test_every_job_lands_once_after_the_runner_is_killed_and_then_a_node(project
     )
     project.script("code-critic.judged", "mark critic-$CALL $$; await judge; pass")
 
+    diagnosis = project.tenet("doctor", "--cluster", cluster.address, code=1)  # The hooks are not installed.
+    assert re.findall(r"ok +(node\d) \(\w+\), agent script", diagnosis) == ["node1", "node2"]
+
     run = project.start("run", "plan", "--cluster", cluster.address)
     pids = [int(project.marked(name).split()[0]) for name in ("long-1", "critic-1")]
     run.kill()

@@ -55,6 +55,14 @@ def test_what_is_listed_for_sending_must_be_there(project, listed):
         kit.gather(Repo(project.root), "plan", read_settings(project.root))
 
 
+@pytest.mark.parametrize("address", ["ray://127.0.0.1:10001", "127.0.0.1:port", "127.0.0.1:99999", ":6379"])
+def test_what_is_not_a_heads_address_is_refused_at_once(address):
+    from tenet.cluster import connection  # Importing Ray is slow, and collecting tests should not pay for it.
+
+    with pytest.raises(TenetError, match="is not the address"), connection.joined(address):
+        pass
+
+
 def test_an_error_crosses_with_all_that_it_says():
     errors = [
         RunStopped("No.", hint="Do this."),
