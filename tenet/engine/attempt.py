@@ -4,6 +4,7 @@ import dataclasses
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from msgspec.structs import replace
@@ -166,11 +167,32 @@ class Attempts:
     def catch_up(self) -> None:
         """For a job that began ahead: wait for its needs to land, and move its work onto what they landed."""
         branch = self.run.branch
+
+        def landed() -> bool:
+            return all(branch.jobs[need].state == "done" for need in self.job.needs)
+
         if self.review.ahead:
             self.enter("waiting", f"for {', '.join(self.job.needs)} to land")
-            branch.wait_until(lambda: all(branch.jobs[n].state == "done" for n in self.job.needs), self.scope)
+            with ThreadPoolExecutor(1) as background, self.scope.child() as scope:
+                if not landed():
+                    background.submit(self._offer_early, scope)  # What fails here fails in the gate too.
+                branch.wait_until(landed, self.scope)
+            self.offered = None
             if conflicts := self.desk.transplant(self.ledger, branch.tip):
                 self.run.report(self.id, "conflict", ", ".join(conflicts))
+
+    def _offer_early(self, scope: Scope) -> None:
+        """Its checks need not wait, and once they pass, its own dependents can start."""
+        run, change = self.run, self.change()
+        wanted = run.odds.are_good and any(self.id in job.needs for job in run.branch.jobs.values())
+        if wanted and change.code != run.repo.objects.code(change.base):
+            errand = dataclasses.replace(self.run.errand(scope, self.id), env=self.errand.env)
+            if not run.site.verify(run.gate.candidate(change), {}, errand):
+                self._offer(change)
+
+    def _offer(self, change: Change) -> None:
+        self.offered = change
+        self._on_offer()
 
     def note_flaky(self, finding: Finding) -> None:
         failure = self.run.ledgers.redactor.record(finding).gist.removeprefix(FLAKY).strip()
@@ -178,10 +200,10 @@ class Attempts:
         self.run.report(self.id, "flaky", f"{FLAKY} {failure}")
 
     def judge(self) -> None:
+        wrote = time.time() - self.activity.since
         self.catch_up()
         if self.review.stage != "submitted":
             return
-        wrote = time.time() - self.activity.since
         self.enter("reviewing")
         self.run.report(self.id, "reviewing", "")
         self._settle_disputes()
@@ -202,11 +224,7 @@ class Attempts:
             checked = time.monotonic()
             timer.start()
 
-        def offer() -> None:
-            self.offered = change
-            self._on_offer()
-
-        self.offered, timer = None, threading.Timer(self.run.odds.patience(wrote), offer)
+        self.offered, timer = None, threading.Timer(self.run.odds.patience(wrote), self._offer, [change])
         try:
             known = transitions.paid_for(self.review, key)
             opinions = self.run.site.judge(change, self.errand, known, keep, on_checked)

@@ -46,7 +46,7 @@ class Dispatcher:
 
     def fill_slots(self) -> None:
         while len(self.workers) < self._slots.count * JOBS_PER_SLOT and self._slots.available:
-            if (job := self._schedule.take() or self._ahead()) is None:
+            if (job := self._schedule.take(self._ahead())) is None:
                 return
             if job not in self.workers and self._is_waiting(job):
                 self._start(job)
@@ -55,7 +55,7 @@ class Dispatcher:
         return control.state_of(self._run.branch, self._run.ledgers, job) == "waiting"
 
     def _ahead(self) -> str | None:
-        """A job for a slot that would otherwise stand idle. Each gets one chance."""
+        """The best job whose needs have all passed their checks. Each gets one chance."""
         run = self._run
         if not (run.config.look_ahead and run.odds.are_good):
             return None

@@ -81,8 +81,11 @@ class Schedule:
         if job in self._graph and not self._graph.in_degree(job):
             heapq.heappush(self._ready, (-self.rank[job], -len(self._graph.succ[job]), job))
 
-    def take(self) -> str | None:
-        return heapq.heappop(self._ready)[2] if self._ready else None
+    def take(self, rival: str | None = None) -> str | None:
+        """The best ready job, unless `rival` heads a longer chain."""
+        if not self._ready or (rival and self.rank[rival] > -self._ready[0][0]):
+            return rival
+        return heapq.heappop(self._ready)[2]
 
     def needs(self, job: str) -> list[str]:
         """Those that have not landed."""

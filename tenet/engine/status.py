@@ -121,7 +121,10 @@ def run_status(
     rows = job_statuses(jobs, reviews, live)
     spent = total([*record.spend.values(), *(spend for row in rows for spend in row.spend.values())])
     stuck = {row.id for row in rows if row.state in ("blocked", "cancelled")}
-    stranded = [row for row in rows if row.id in reviews and reviews[row.id].ahead and stuck & set(row.needs)]
+    ahead, stranded = [row for row in rows if row.id in reviews and reviews[row.id].ahead], list[JobStatus]()
+    while more := [row for row in ahead if row not in stranded and stuck & set(row.needs)]:
+        stranded += more
+        stuck |= {row.id for row in more}
     last = record.final_reviews[-1].opinion if record.final_reviews else None
     steers = sorted(steers, key=lambda steer: steer.at)
     alarm = next((steer for steer in steers if steer.is_alarm), None)

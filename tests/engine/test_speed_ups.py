@@ -2,11 +2,13 @@
 
 import pytest
 
+from tenet.engine.graph import Schedule
 from tenet.engine.odds import Odds
 from tenet.engine.transitions import after_round
 from tenet.gate.warmth import Inputs
 from tenet.git.repo import Repo
 from tenet.records.config import Config
+from tenet.records.job import Job
 from tenet.records.review import Review, Round
 from tenet.records.verdict import Opinion, blocker
 from tests.support.waiting import gone, until
@@ -259,3 +261,28 @@ def test_a_small_fix_gets_a_review_of_the_fix(project, mend, only_fix):
         assert "+1234" in first and "It is not mended." in second
         assert ("+1234" not in second) is ("only what\nhas changed since" in second) is only_fix
         assert first.partition("# The change")[0] == second.partition("# The change")[0]
+
+
+@pytest.mark.parametrize("mended", [True, False])
+def test_a_grandchild_starts_before_anything_has_landed_and_lands_nothing_rejected(ahead, mended):
+    ahead.configure(max_attempts=2, test="true")
+    ahead.plan(grandchild="child")
+    ahead.script("author.parent", "if [ $CALL = 1 ]; then touch wrong; else rm wrong; fi; work")
+    ahead.script("author.grandchild", "test -e wrong -a -e child.txt && work; mark grandchild")
+    second = "pass" if mended else "reject Still"
+    ahead.script("code-critic.parent", f"await go; if [ $CALL = 1 ]; then reject No; else {second}; fi")
+    run = ahead.start("run", "plan")
+    until(lambda: ahead.marked("grandchild") and ahead.job("grandchild")["detail"] == "for child to land")
+
+    ahead.mark("go")
+
+    run.finish(0 if mended else 1)
+    assert ahead.landed() == ["parent", "child", "grandchild"] * mended
+    assert not ahead.git("log", "tenet/plan", "--", "wrong")
+    assert ahead.status()["stranded"].get("calls", 0) == (0 if mended else 2)
+
+
+def test_a_job_that_can_start_ahead_goes_first_only_on_a_longer_chain():
+    needs = {"a": (), "b": ("a",), "c": ("b",), "x": ()}
+    schedule = Schedule({name: Job(id=name, needs=needed) for name, needed in needs.items()}, ())
+    assert [schedule.take(), schedule.take("b"), schedule.take("c"), schedule.take("c")] == list("abxc")
