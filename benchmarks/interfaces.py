@@ -102,7 +102,7 @@ def _conversation(watch: Stopwatch) -> None:
             watch.hook(event, f", `{command}`", tool_name="Bash", tool_input={"command": command})
     watch.hook("Stop", ", nothing changed")
     path = watch.scratch.root / "notes.md"
-    edit = {"tool_name": "Write", "tool_input": {"file_path": str(path)}}
+    edit = {"tool_name": "Write", "tool_input": {"file_path": str(path), "content": "A line.\n"}}
     for number in range(REPEATS):
         watch.hook("PreToolUse", ", an edit", 1, **edit)
         path.write_text(f"{number}\n")

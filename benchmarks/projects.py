@@ -28,6 +28,7 @@ def build(folder: Path, *, files: int, runs: int, jobs: int, notes: int) -> Scra
         path = scratch.root / f"src/p{number // 2500}/m{number // 50 % 50}/f{number}.py"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"def value_{number}():\n    return {number}\n")
+    (scratch.root / "package.json").write_text('{"scripts": {"test": "jest"}}\n')
     scratch.tenet("init", "--yes")
     scratch.plan("seed", {"first": []})
     scratch.commit("The project")
