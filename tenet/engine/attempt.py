@@ -206,6 +206,7 @@ class Attempts:
             return
         self.enter("reviewing")
         self.run.report(self.id, "reviewing", "")
+        self.run.steering.scan()  # The watcher may not yet have got to a steer that is already saved.
         self._settle_disputes()
         change = rereading.reminded(self.run.gate, self.change(), self.review.rounds)
         key, began, checked = self.run.gate.key(change), time.monotonic(), 0.0
