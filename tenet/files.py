@@ -1,5 +1,6 @@
 """Writing files in the user's checkout."""
 
+import os
 from pathlib import Path
 
 
@@ -12,7 +13,7 @@ def ignored_folder(path: Path) -> Path:
 
 
 def save_file(path: Path, data: bytes) -> None:
-    """Whole or not at all."""
+    """Whole or not at all, however many write it at once."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    (half := path.with_name(f".{path.name}.tmp")).write_bytes(data)
+    (half := path.with_name(f".{os.urandom(6).hex()}.tmp")).write_bytes(data)
     half.replace(path)
