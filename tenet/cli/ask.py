@@ -17,6 +17,7 @@ from tenet.planning.orchestrator import Orchestrator
 from tenet.records.run import JournalEntry, run_folder
 from tenet.records.settings import read_settings
 from tenet.text import count, one_line, plain
+from tenet.tty import has_terminal
 
 MAX_CHARACTERS = 20_000
 
@@ -58,13 +59,7 @@ def ask(
     if dry_run:
         return
     guessed = route.route in ("jobs", "worker") and not (clear and clear.why == NAMED)
-    if (
-        guessed
-        and not yes
-        and sys.stdin.isatty()
-        and sys.stdout.isatty()
-        and not click.confirm("Go ahead?", True)
-    ):
+    if guessed and not yes and has_terminal() and not click.confirm("Go ahead?", True):
         raise RunStopped("Nothing was started.", hint="Start the request with @SQUAD, or add --router.")
     click.echo()
     if route.route == "question":

@@ -6,12 +6,10 @@ from pathlib import Path
 
 import click
 
-from tenet.cli.deliver import (
-    config_of,
-)
 from tenet.delivery import cleaning
 from tenet.git.repo import Repo
 from tenet.records.config import Config
+from tenet.records.settings import config_of
 from tenet.sessions import leftovers
 from tenet.text import count, one_line
 
@@ -23,7 +21,7 @@ def clean(run: str | None, dry_run: bool) -> None:
     """Remove merged branches and finished worktrees. Unmerged work is always kept."""
     repo = Repo(Path.cwd())
     repo.require_version()
-    config, removed = config_of(repo), False
+    config, removed = config_of(repo.root), False
     conversations = () if run else _conversations(repo, config, dry_run)
     for outcome in itertools.chain(cleaning.clean(repo, config, run, dry=dry_run), conversations):
         verb = "Kept" if not outcome.removed else "Would remove" if dry_run else "Removed"

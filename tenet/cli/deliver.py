@@ -1,7 +1,5 @@
 """What `tenet land` and `tenet pr` share."""
 
-import sys
-
 import click
 
 from tenet.delivery import risks
@@ -11,19 +9,15 @@ from tenet.engine.branch import require_sealed
 from tenet.engine.status import RunStatus
 from tenet.errors import RunStopped
 from tenet.git.repo import Repo
-from tenet.records.config import CONFIG_PATH, Config
 from tenet.records.settings import read_settings
 from tenet.text import count, one_line
+from tenet.tty import has_terminal
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask whether to go ahead.")
 into_option = click.option("--into", metavar="BRANCH", help="Default: the branch that the run was cut from.")
 confirm_option = click.option(
     "--confirm", metavar="WORD", help="The word that Tenet showed for the run's deleted files and CI changes."
 )
-
-
-def config_of(repo: Repo) -> Config:
-    return read_settings(repo.root).config if (repo.root / CONFIG_PATH).exists() else Config()
 
 
 def find(repo: Repo, typed: str | None) -> store.StoredRun:
@@ -50,7 +44,7 @@ def require_work(status: RunStatus) -> None:
 
 
 def consent(question: str, run: str, found: list[risks.Risk], typed: str | None, *, yes: bool) -> None:
-    attended, word = sys.stdin.isatty() and sys.stdout.isatty(), risks.word(run, found)
+    attended, word = has_terminal(), risks.word(run, found)
     if not found:
         if attended and not yes:
             click.confirm(question, default=True, abort=True)

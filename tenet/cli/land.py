@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from tenet.cli.deliver import (
-    config_of,
     confirm_option,
     consent,
     find,
@@ -26,6 +25,7 @@ from tenet.git import worktree
 from tenet.git.repo import Repo
 from tenet.memory import folding
 from tenet.records.config import CONFIG_PATH, Config
+from tenet.records.settings import config_of
 from tenet.records.spec import Harness
 from tenet.text import count, plain
 from tenet.views import terminal
@@ -78,14 +78,14 @@ def land(run: str | None, into: str | None, partial: bool, yes: bool, confirm: s
     landing.advance(repo, branch, tip)
     click.echo(f"Landed tenet/{name} on {branch}, at {tip[:10]}. Nothing was pushed.")
     _fold(repo, ref, name, tip)
-    _suggest_commands(store.read_stored_plan(repo, stored).harness, config_of(repo))
+    _suggest_commands(store.read_stored_plan(repo, stored).harness, config_of(repo.root))
     click.echo("Tidy up with `tenet clean`.")
 
 
 def _fold(repo: Repo, ref: str, name: str, tip: str) -> None:
     """On a branch that nobody has checked out, the outcomes wait for the next fold."""
     if checkout := worktree.holder(repo, ref):
-        redact = make_redactor(repo, config_of(repo).copy).text
+        redact = make_redactor(repo, config_of(repo.root).copy).text
         left = [line._replace(text=redact(line.text)) for line in standing.left_over(repo, name, tip)]
         if said := folding.attempt(Repo(checkout), left):
             click.echo(plain(said))

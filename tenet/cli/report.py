@@ -4,13 +4,11 @@ from pathlib import Path
 
 import click
 
-from tenet.cli.deliver import (
-    config_of,
-)
 from tenet.delivery import dossier
 from tenet.files import ignored_folder
 from tenet.gate.credentials import make_redactor
 from tenet.git.repo import Repo
+from tenet.records.settings import config_of
 from tenet.views.report import render
 
 
@@ -22,7 +20,7 @@ def report(run: str | None, out: Path | None, show: bool) -> None:
     """Write RUN's report: one HTML file with what was built, what it cost and what was not verified."""
     repo = Repo(Path.cwd())
     found = dossier.read(repo, run)
-    page = render(repo, found, make_redactor(repo, config_of(repo).copy))
+    page = render(repo, found, make_redactor(repo, config_of(repo.root).copy))
     out = out or ignored_folder(repo.root / ".tenet/local") / "reports" / f"{found.stored.name}.html"
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(page, encoding="utf-8")

@@ -15,6 +15,7 @@ from tenet.install.detect import detect
 from tenet.records.config import CONFIG_PATH
 from tenet.records.settings import read_settings
 from tenet.text import plain
+from tenet.tty import has_terminal
 
 
 @click.command()
@@ -42,7 +43,7 @@ def init(yes: bool) -> None:
     click.echo()
     for path, verb in summary(repo.root, changes).items():
         click.echo(f"  {verb:7} {plain(path)}")
-    if not yes and sys.stdin.isatty() and sys.stdout.isatty():
+    if not yes and has_terminal():
         click.confirm("\nGo ahead?", default=True, abort=True)
     apply(repo.root, changes)
     for remark in sync.remarks(repo.root, config):

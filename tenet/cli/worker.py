@@ -15,6 +15,7 @@ from tenet.records import document
 from tenet.records import worker as declared
 from tenet.records.job import require_id
 from tenet.text import one_line, plain
+from tenet.tty import has_terminal
 
 
 @click.group()
@@ -96,7 +97,7 @@ def install(name: str, yes: bool) -> None:
     click.echo(f"Runs:   {command}".replace("\n", "\n        "))
     click.echo(f"When:   {found.when}, for up to {found.minutes:g} min")
     click.echo(f"Pinned: {plain(', '.join(path + ' (changed)' * (path in changed) for path in files))}")
-    if not yes and sys.stdin.isatty() and sys.stdout.isatty():
+    if not yes and has_terminal():
         click.confirm("Let this run unattended, as you?", default=False, abort=True)
     installation.install(root, found, files)
     click.echo(f"Installed {found.name}. If a pinned file changes, it stops until you install it again.")

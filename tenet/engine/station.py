@@ -12,6 +12,7 @@ from tenet.agents import ports
 from tenet.agents.calls import Errand
 from tenet.agents.scope import Scope
 from tenet.agents.workspace import Workspace
+from tenet.files import save_file
 from tenet.gate import credentials
 from tenet.gate.bench import OCCUPANT, Bench, Failed, is_occupied
 from tenet.git.objects import RECORDS, Entry
@@ -95,9 +96,8 @@ class LocalStation:
         ignored = worktree.ignored(bench.excludes) if altered else []
         after = worktree.snapshot(bench.excludes) if altered else tree
         leftovers = {path: (old, new) for path, old, new in self._objects.differences(tree, after)}
-        draft = worktree.git_dir / f"{OCCUPANT}.new"
-        draft.write_bytes(msgspec.json.encode(_Marker(self._job, name, base, leftovers, ignored)))
-        draft.replace(worktree.git_dir / OCCUPANT)
+        marker = _Marker(self._job, name, base, leftovers, ignored)
+        save_file(worktree.git_dir / OCCUPANT, msgspec.json.encode(marker))
         self.outbox_path.parent.mkdir(parents=True, exist_ok=True)
         return problem
 

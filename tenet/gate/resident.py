@@ -8,6 +8,7 @@ from pathlib import Path
 import filelock
 import msgspec
 
+from tenet.gate import passing
 from tenet.gate.bench import Bench
 from tenet.gate.pool import Place
 from tenet.gate.warmth import Outputs
@@ -44,12 +45,12 @@ def _claimed(repo: Repo) -> Iterator[bool]:
 
 
 @contextlib.contextmanager
-def bench(repo: Repo, config: Config, otherwise: str) -> Iterator[Bench]:
-    """The resident one or, while another conversation has that, a new one named `otherwise`."""
+def bench(repo: Repo, config: Config) -> Iterator[Bench]:
+    """The resident one or, while another conversation has that, a passing one."""
     with _claimed(repo) as ours:
         if not ours:
-            with contextlib.closing(Bench(repo, config, otherwise)) as passing:
-                yield passing
+            with passing.bench(repo, config) as spare:
+                yield spare
             return
         resident = Bench(repo, config, _NAME)
         recipe = digest(config.setup, resident.copied)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import filelock
 
+from tenet.files import save_file
 from tenet.git.repo import Repo
 from tenet.places import state_home
 
@@ -35,6 +36,11 @@ def registry(repo: Repo) -> Iterator[None]:
     """git reads every worktree's files when it adds or lists one, and dies on one that is half made."""
     with _REGISTERING, filelock.FileLock(repo.common_dir / "tenet" / "worktrees.lock"):
         yield
+
+
+def committing(repo: Repo) -> filelock.BaseFileLock:
+    """Held by whatever of Tenet's commits to the branch that this checkout is on."""
+    return filelock.FileLock(repo.git_dir / "tenet" / "merge.lock")
 
 
 def holder(repo: Repo, ref: str) -> Path | None:
@@ -66,8 +72,7 @@ def identity(repo: Repo) -> str:
             repo.attempt("worktree", "repair")
         else:
             name = secrets.token_hex(8)
-        note.with_suffix(".new").write_text(f"{name}\n{here}")
-        note.with_suffix(".new").replace(note)
+        save_file(note, os.fsencode(f"{name}\n{here}"))
     return name
 
 

@@ -1,7 +1,6 @@
 """Handing a skill to the user's own agent CLI, which keeps their settings, hooks and permissions."""
 
 import os
-import sys
 import tempfile
 from pathlib import Path
 from typing import NoReturn
@@ -13,6 +12,7 @@ from tenet.memory import opening
 from tenet.memory.skills import FOLDER, Skill
 from tenet.records.settings import Settings, read_settings
 from tenet.records.squad import require
+from tenet.tty import has_terminal
 
 # Each reads its prompt from standard input, and may edit files.
 _UNATTENDED = {
@@ -50,7 +50,7 @@ def start(root: Path, skill: Skill, arguments: str, agent: str, squad: str) -> N
     else:
         prompt = f"Follow this skill. Its files are in {skill.folder}.\n\n{skill.prompt(arguments)}\n"
     chosen = [f"--model={model}"] if model and kind != "command" else []
-    if kind != "command" and sys.stdin.isatty() and sys.stdout.isatty():
+    if kind != "command" and has_terminal():
         argv += [*chosen, *([f"--prompt={prompt}"] if kind == "opencode" else ["--", prompt])]
     else:
         argv += [*_UNATTENDED[kind], *chosen]

@@ -9,13 +9,12 @@ import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
-import filelock
-
 from tenet.errors import RunStopped, TenetError
 from tenet.files import save_file
 from tenet.git import checkout
 from tenet.git.objects import FILE, Entry
 from tenet.git.repo import Repo
+from tenet.git.worktree import committing
 from tenet.guard.paths import git_operation
 from tenet.memory import state
 from tenet.memory.state_page import Line, Page
@@ -41,7 +40,7 @@ def attempt(repo: Repo, more: Sequence[Line] = ()) -> str:
 def fold(repo: Repo, more: Sequence[Line] = ()) -> int:
     """Returns how many outcomes there were, or 0 if nothing changed."""
     (repo.git_dir / "tenet").mkdir(exist_ok=True)
-    with filelock.FileLock(repo.git_dir / "tenet" / "merge.lock"):
+    with committing(repo):
         pending = state.pending(repo.root)
         if not (lines := [*more, *pending.values()]):
             return 0

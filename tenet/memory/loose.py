@@ -16,6 +16,7 @@ from tenet.files import save_file
 from tenet.gate.credentials import checkout_redactor
 from tenet.git import checkout, quick
 from tenet.git.repo import Repo
+from tenet.git.worktree import committing
 from tenet.guard.paths import git_dir
 from tenet.text import count, digest, one_line
 
@@ -54,7 +55,7 @@ def attempt(repo: Repo) -> str:
     if not (claims := sorted(_ledger(repo.root).glob("[!.]*"))):
         return ""
     try:
-        with filelock.FileLock(repo.git_dir / "tenet" / "merge.lock"), held(repo.root):
+        with committing(repo), held(repo.root):
             names = _commit(repo, _waiting(repo, claims))
     except (TenetError, OSError) as error:
         return f"Tenet's new records were not committed: {one_line(str(error), 300)}"

@@ -69,8 +69,3 @@ def read(folder: Path) -> Skill:
     if not body:
         raise TenetError(f"{path} has no instructions.", hint="Write its steps below the frontmatter.")
     return Skill(folder, header, body)
-
-
-def read_all(parent: Path) -> list[Skill]:
-    """The skills in `.tenet/skills/`, or in a squad's `skills/`, by name. A missing folder has none."""
-    return [read(folder) for folder in folders(parent)]

@@ -50,6 +50,11 @@ def read_settings(root: Path) -> Settings:
     return parse_settings(checkout_files(root))
 
 
+def config_of(root: Path) -> Config:
+    """For commands that also work before `tenet init`."""
+    return read_settings(root).config if (root / CONFIG_PATH).exists() else Config()
+
+
 def parse_settings(files: Mapping[str, bytes]) -> Settings:
     config = parse_config(files[CONFIG_PATH])
     critics, scenarios, templates = {}, {}, {}

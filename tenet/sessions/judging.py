@@ -81,7 +81,7 @@ def _ask(session: Session, settings: Settings, change: Change) -> tuple[Opinion,
     logs, name = Logs(Path(session.trail.root), "sessions"), session.trail.id
     known = {source: opinion for source, opinion in state.opinions.items() if source.endswith("-critic")}
     try:
-        with resident.bench(session.repo, settings.config, session.trail.bench) as bench:
+        with resident.bench(session.repo, settings.config) as bench:
             gate, errand = standalone.gate_for(bench, settings, scope, account, partial(logs.write, name))
             return gate.judge(change, errand, known, keep)
     except (NoAnswer, OverBudget, Cancelled, RunStopped) as error:

@@ -1,17 +1,11 @@
 """What conversations leave behind, for `tenet clean`."""
 
-import contextlib
 from collections.abc import Iterator
-from pathlib import Path
-
-import filelock
 
 from tenet.gate import passing, resident
-from tenet.gate.bench import Bench
 from tenet.git.repo import Repo
 from tenet.git.worktree import holder
 from tenet.records.config import Config
-from tenet.sessions.trail import Trail
 
 
 def branches(repo: Repo, *, dry: bool) -> Iterator[tuple[str, bool]]:
@@ -33,11 +27,4 @@ def _adds_nothing(repo: Repo, head: str, tip: str) -> bool:
 
 def worktrees(repo: Repo, config: Config, *, dry: bool) -> int:
     """Removes the gate's scratch copies, those of a killed Stop hook too, and counts them."""
-    found = resident.remove(repo, config, dry=dry) + passing.remove(repo, config, dry=dry)
-    for trail in filter(Trail.is_due, Trail.all(str(repo.root))):
-        with contextlib.suppress(filelock.Timeout), filelock.FileLock(Path(trail.folder, "lock"), timeout=0):
-            bench = Bench(repo, config, trail.bench)
-            found += len(names := bench.names())
-            if not (dry and names):
-                bench.close()
-    return found
+    return resident.remove(repo, config, dry=dry) + passing.remove(repo, config, dry=dry)

@@ -43,7 +43,6 @@ class Trail:
     def __init__(self, root: str, conversation: str) -> None:
         self.root, self.id = root, conversation
         self.folder = f"{paths.git_dir(root)}/tenet/sessions/{conversation}"
-        self.bench = f"session {conversation}"  # Names the gate's worktrees.
 
     @staticmethod
     def of(root: str, session_id: str) -> "Trail | None":

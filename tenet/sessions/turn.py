@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import filelock
-
 from tenet.errors import TenetError
 from tenet.git import checkout
 from tenet.git.repo import Repo
+from tenet.git.worktree import committing
 from tenet.guard import paths
 from tenet.memory import loose
 from tenet.records.settings import Settings, read_settings
@@ -162,7 +161,7 @@ def _judge_and_merge(session: Session, settings: Settings, work: Work, *, asked:
         how = f" `tenet merge {session.trail.id}` merges it." * (mode == "request")
         return Outcome("kept", f"The gate passed, and the work is on {session.branch}.{how}{notes}")
     commit = repo.commit(work.tree, [work.head], _message(session, work), sign=True)
-    with filelock.FileLock(repo.git_dir / "tenet" / "merge.lock"):
+    with committing(repo):
         unchanged = repo.current_branch() == branch and session.snapshot(repo.head()) == work
         if not unchanged or paths.git_operation(session.trail.root):
             return None

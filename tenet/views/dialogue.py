@@ -14,12 +14,9 @@ import click
 
 from tenet.planning.user import Question
 from tenet.text import one_line, plain
+from tenet.tty import has_terminal
 
 _COLOURS = {"missing": "red", **dict.fromkeys(("warning", "repair", "open", "waiting", "assumed"), "yellow")}
-
-
-def has_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def _wrapped(text: str, indent: int) -> str:
