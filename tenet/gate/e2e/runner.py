@@ -153,6 +153,8 @@ class _Stage:
                 problem = f"{problem}\nThe server {outcome} during the scenario.".strip()
             keep = problem or step.verb != "reach"
             page, saved = self.driver.leave(folder if keep else None, bool(problem))
+            if problem:
+                time.sleep(0.25)  # The answer can arrive before the server's account of it has been read.
             log = f"Server log, last lines:\n{tail(product.log()) or '(empty)'}"
         problem = problem and "\n".join(filter(None, (problem, page, log)))
         return _Result(f"{step.place} (`{step.words}`)", problem, saved, player.notes)
